@@ -1,0 +1,77 @@
+"""Checks of arguments, with one wording for each kind of mistake."""
+
+import math
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._typing import Floats
+
+MAX_SAMPLES = 200_000_000
+"""The longest recording accepted: 200 s at 1 MHz, which is 1.6 GB in memory."""
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value that is not one of the choices."""
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+
+
+def check_count(name: str, value: object, low: int = 1, high: float = math.inf) -> None:
+    """Refuse a value that is not a whole number from ``low`` to ``high``."""
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise ValueError(f"{name} must be a whole number {span}; got {value!r}")
+
+
+def check_positive(name: str, value: object, *, or_zero: bool = False) -> None:
+    """Refuse a value that is not a finite number above zero."""
+    if not isinstance(value, Real) or not (0 < float(value) < math.inf or (or_zero and value == 0)):
+        kind = "zero or a positive" if or_zero else "a positive"
+        raise ValueError(f"{name} must be {kind} finite number; got {value!r}")
+
+
+def check_length(n_samples: int, limit: int = MAX_SAMPLES) -> None:
+    """Refuse a signal past a size limit, before any memory is spent on it."""
+    if n_samples > limit:
+        raise ValueError(f"{n_samples:,} samples is past the limit of {limit:,}; split the signal")
+
+
+def as_samples(x: ArrayLike) -> Floats:
+    """Return a read-only float64 view of one channel, copying only if the type demands it."""
+    array = np.asarray(x)
+    if array.ndim != 1:
+        raise ValueError(f"samples must be one channel, a 1-D array; got shape {array.shape}")
+    if array.dtype.kind not in "biufO":
+        raise ValueError(f"samples must be real numbers; got {array.dtype}")
+    check_length(array.size)
+    samples = np.ascontiguousarray(array, dtype=np.float64).view()
+    samples.flags.writeable = False
+    return samples
+
+
+def check_samples(x: ArrayLike) -> Floats:
+    """Return ``as_samples(x)``, refusing an empty signal and any NaN or infinity."""
+    samples = as_samples(x)
+    if not samples.size:
+        raise ValueError("there are no samples; the minimum length is 1")
+    finite = np.isfinite(samples)
+    if not finite.all():
+        index = finite.argmin()
+        value = "NaN" if np.isnan(samples[index]) else samples[index]
+        raise ValueError(f"sample {index} is {value}; every sample must be finite")
+    return samples
+
+
+@contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Put the recording or file at fault in front of any ``ValueError`` raised inside."""
+    try:
+        yield
+    except ValueError as error:
+        if str(error).startswith(f"{subject}: "):
+            raise
+        raise ValueError(f"{subject}: {error}") from error

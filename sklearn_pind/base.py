@@ -1,0 +1,181 @@
+"""Base classes for stages that take recordings. Plugins build on these too."""
+
+import math
+from abc import ABCMeta, abstractmethod
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._checks import naming
+from ._parallel import parallel_map
+from ._typing import Array, Floats
+from .recording import AnyRecording, LazyRecording, Recording, as_batch, as_recordings, is_table
+
+_SAMPLES_PER_CHUNK = 1 << 18
+_RATE_TOLERANCE = 1e-4  # Rates worked out from a printed time column differ in the last digits.
+
+
+class RecordingEstimator(BaseEstimator):
+    """An estimator whose ``X`` is a batch of recordings.
+
+    A subclass may take ``sample_rate`` (in Hz, for bare arrays) and ``n_jobs`` as parameters.
+    """
+
+    sample_rate: float | None = None
+    n_jobs: int | None = None
+
+    def _admit(self, X: Any, *, reset: bool) -> list[AnyRecording]:
+        """Pass ``X`` through the gate. Only a numeric table has a width to hold it to."""
+        if reset:
+            vars(self).pop("n_features_in_", None)
+            vars(self).pop("feature_names_in_", None)
+        if issparse(X) or is_table(X):
+            X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+        return as_recordings(X, self.sample_rate)
+
+
+class SignalStage(TransformerMixin, RecordingEstimator, metaclass=ABCMeta):
+    """A transformer from recordings to recordings. A subclass writes :meth:`process`.
+
+    Examples
+    --------
+    >>> from dataclasses import replace
+    >>> class Rectifier(SignalStage):
+    ...     def process(self, recording):
+    ...         return replace(recording, samples=abs(recording.samples))
+    >>> Rectifier().fit_transform([[1, -2], [-3]])[0].samples
+    array([1., 2.])
+    """
+
+    @abstractmethod
+    def process(self, recording: Recording) -> Recording:
+        """Return the result for one recording. It must not depend on any other."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the recordings ``X``. Nothing is learned from them, and ``y`` is ignored."""
+        self._admit(X, reset=True)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Return a 1-D object array with the processed form of each recording in ``X``."""
+        recordings = self._admit(X, reset=False)
+        # A lazy recording runs the stage later, by when its parameters may have been changed.
+        stage = copy(self)
+        if len(recordings) > 1:
+            stage.n_jobs = 1  # The workers go to the recordings; one alone may share them out.
+        if all(isinstance(recording, LazyRecording) for recording in recordings):
+            return as_batch(map(stage._apply, recordings))
+        n_jobs = self.n_jobs if len(recordings) > 1 else 1
+        return as_batch(parallel_map(stage._apply, recordings, n_jobs, type(self).__name__))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the name of the one output column, ``["recording"]``."""
+        return np.array(["recording"], dtype=object)
+
+    def _apply(self, recording: AnyRecording) -> AnyRecording:
+        if isinstance(recording, LazyRecording):
+            return recording.then(self.process)
+        with naming(recording.name):
+            return self.process(recording)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+class Featurizer(TransformerMixin, RecordingEstimator, metaclass=ABCMeta):
+    """A transformer from recordings to a table with one row each.
+
+    A subclass writes :meth:`measure` and :meth:`column_names`. Features change with the sample
+    rate, so a fitted featurizer refuses a rate that it was not fitted on.
+
+    Attributes
+    ----------
+    sample_rates_ : list of float or None
+        The rates seen in ``fit``, in Hz.
+
+    Examples
+    --------
+    >>> class Length(Featurizer):
+    ...     def measure(self, recordings):
+    ...         return [[recording.duration] for recording in recordings]
+    ...     def column_names(self):
+    ...         return ["length"]
+    >>> Length().fit_transform([Recording([1, 2, 3], 10)])
+    array([[0.3]])
+    """
+
+    @abstractmethod
+    def measure(self, recordings: Sequence[Recording]) -> Floats:
+        """Return one row for each recording. A row must not depend on the other recordings."""
+
+    @abstractmethod
+    def column_names(self) -> Sequence[str]:
+        """Return the name of each column."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the sample rates of the recordings ``X``. ``y`` is ignored."""
+        self.column_names()  # Refuses bad parameters now rather than at transform.
+        recordings = self._admit(X, reset=True)
+        self.sample_rates_ = list(dict.fromkeys(each.load().sample_rate for each in recordings))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Fit and transform in one pass, so that a lazy recording is loaded once."""
+        table, rates = self._tabulate(self._admit(X, reset=True))
+        self.sample_rates_ = list(dict.fromkeys(rates))
+        return table
+
+    def transform(self, X: Any) -> Floats:
+        """Return the features of the recordings ``X``, shaped (n_recordings, n_features)."""
+        check_is_fitted(self)
+        recordings = self._admit(X, reset=False)
+        table, rates = self._tabulate(recordings)
+        for recording, rate in zip(recordings, rates, strict=True):
+            check_rate(recording.name, rate, self.sample_rates_)
+        return table
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the column names."""
+        return np.array(self.column_names(), dtype=object)
+
+    def _tabulate(self, recordings: list[AnyRecording]) -> tuple[Floats, list[float | None]]:
+        chunks = list(_chunks(recordings))
+        results = parallel_map(self._measure_chunk, chunks, self.n_jobs, "Measuring")
+        tables, rates = zip(*results, strict=True)
+        return np.vstack(tables, dtype=np.float64), [rate for some in rates for rate in some]
+
+    def _measure_chunk(self, chunk: list[AnyRecording]) -> tuple[Floats, list[float | None]]:
+        loaded = [recording.load() for recording in chunk]
+        return self.measure(loaded), [recording.sample_rate for recording in loaded]
+
+
+def check_rate(name: str | None, rate: float | None, fitted: Sequence[float | None]) -> None:
+    """Refuse a recording whose sample rate is none of those that a model was fitted on."""
+    if not any(math.isclose(rate or 0, known or 0, rel_tol=_RATE_TOLERANCE) for known in fitted):
+        found, *known = (f"{each:.10g} Hz" if each else "unstated" for each in (rate, *fitted))
+        raise ValueError(
+            f"{name}: the sample rate is {found}, but the model was fitted on {' and '.join(known)}"
+        )
+
+
+def _chunks(recordings: list[AnyRecording]) -> Iterator[list[AnyRecording]]:
+    """Group short recordings to share the cost of a call. A lazy one, of unknown size, ends one."""
+    chunk: list[AnyRecording] = []
+    size = 0
+    for recording in recordings:
+        chunk.append(recording)
+        size += recording.samples.size if isinstance(recording, Recording) else _SAMPLES_PER_CHUNK
+        if size >= _SAMPLES_PER_CHUNK:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,220 @@
+"""What flows between signal stages, and the one gate that all input passes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._checks import as_samples, check_positive, check_samples, naming
+from ._typing import Array, Floats, Indices
+
+
+# No __len__ and no __array__: with either, NumPy or scikit-learn takes a batch for a table.
+@dataclass(frozen=True, eq=False, repr=False)
+class Recording:
+    """One channel of one test, with what earlier stages learned about it.
+
+    Parameters
+    ----------
+    samples : array-like of shape (n_samples,)
+        The signal, in any unit. It is held as read-only float64.
+    sample_rate : float, optional
+        Samples per second. Without it, times are in samples and frequencies in cycles per sample.
+    pulses : array-like of shape (n_pulses, 2), optional
+        Start and stop (exclusive) of each pulse in ``samples``. ``None`` means that nobody has
+        looked, and no rows that there is no pulse.
+    name : str, optional
+        What error messages and reports call the recording, usually its file.
+    baseline : array-like, optional
+        A stretch of noise between pulses: the noise reference once the pulses are stitched.
+    source_pulses : array-like of shape (n_pulses, 2), optional
+        Where the pulses were before stitching.
+
+    Examples
+    --------
+    >>> Recording([0, 3, -2, 0], sample_rate=1000, pulses=[[1, 3]]).split()[0].samples
+    array([ 3., -2.])
+    """
+
+    samples: Floats
+    sample_rate: float | None = None
+    pulses: Indices | None = None
+    _: KW_ONLY
+    name: str | None = None
+    baseline: Floats | None = None
+    source_pulses: Indices | None = None
+
+    def __post_init__(self) -> None:
+        fields = vars(self)
+        fields["samples"] = as_samples(self.samples)
+        if self.sample_rate is not None:
+            check_positive("sample_rate", self.sample_rate)
+            fields["sample_rate"] = float(self.sample_rate)
+        if self.pulses is not None:
+            fields["pulses"] = _as_bounds(self.pulses, self.samples.size)
+        if self.baseline is not None:
+            fields["baseline"] = as_samples(self.baseline)
+
+    def __repr__(self) -> str:
+        facts = [repr(self.name)] if self.name else []
+        facts.append(f"{self.samples.size} samples")
+        if self.sample_rate:
+            facts.append(f"{self.sample_rate:.10g} Hz")
+        if self.pulses is not None:
+            facts.append(f"{len(self.pulses)} pulses")
+        return f"Recording({', '.join(facts)})"
+
+    @property
+    def rate(self) -> float:
+        """The sample rate, or 1 where there is none, so that time counts in samples."""
+        return self.sample_rate or 1.0
+
+    @property
+    def duration(self) -> float:
+        """The length in seconds."""
+        return self.samples.size / self.rate
+
+    @property
+    def bounds(self) -> Indices:
+        """The pulses, or the whole recording as one pulse if nobody has looked for any."""
+        return np.array([[0, self.samples.size]]) if self.pulses is None else self.pulses
+
+    def split(self) -> list["Recording"]:
+        """Return each pulse as a recording of its own."""
+        return [
+            Recording(self.samples[start:stop], self.sample_rate, name=self.name)
+            for start, stop in self.bounds
+        ]
+
+    def load(self) -> "Recording":
+        """Return the recording itself, so that it can stand wherever a lazy one does."""
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class LazyRecording:
+    """A recording that is read, and passed through its stages, only when it is needed.
+
+    A signal stage given one returns another. The featurizer at the end loads each in its worker
+    and keeps only the features, so a data set larger than memory streams from its files.
+
+    Parameters
+    ----------
+    read : callable
+        Takes no argument and returns the :class:`Recording`.
+    name : str
+        What error messages call it.
+    stages : tuple of callable, optional
+        Applied in order after reading.
+
+    Examples
+    --------
+    >>> LazyRecording(lambda: Recording([1, 2, 3], 10), "relay 7").load()
+    Recording('relay 7', 3 samples, 10 Hz)
+    """
+
+    read: Callable[[], Recording]
+    name: str
+    stages: tuple[Callable[[Recording], Recording], ...] = ()
+
+    def then(self, stage: Callable[[Recording], Recording]) -> "LazyRecording":
+        """Return a lazy recording with one more stage to pass."""
+        return replace(self, stages=(*self.stages, stage))
+
+    def load(self) -> Recording:
+        """Read the recording and apply its stages."""
+        with naming(self.name):
+            recording = replace(self.read(), name=self.name)
+            check_samples(recording.samples)
+            for stage in self.stages:
+                recording = stage(recording)
+        return recording
+
+
+AnyRecording = Recording | LazyRecording
+
+
+def as_recordings(X: Any, sample_rate: float | None = None) -> list[AnyRecording]:
+    """Check a batch of signals and return it as named recordings.
+
+    Parameters
+    ----------
+    X : list, object array, Series or one-column frame of recordings or 1-D arrays, or a 2-D array
+        One signal per item or row. Lengths and sample rates may differ. It is never written to.
+    sample_rate : float, optional
+        The rate, in Hz, of signals that carry none.
+
+    Returns
+    -------
+    list of Recording or LazyRecording
+        Those without a name are named after their position.
+
+    Examples
+    --------
+    >>> as_recordings([[1, 2, 3], [4, 5]], sample_rate=50)
+    [Recording('recording 0', 3 samples, 50 Hz), Recording('recording 1', 2 samples, 50 Hz)]
+    """
+    if getattr(X, "ndim", None) == 2 and X.shape[1] > 1 and not is_table(X):
+        raise ValueError(
+            f"X has {X.shape[1]} columns of recordings and a stage takes one; "
+            "give each its own stage with ColumnTransformer"
+        )
+    if hasattr(X, "__array__"):
+        X = np.asarray(X)
+        X = X[:, 0] if X.ndim == 2 and not is_table(X) else X
+    if isinstance(X, str) or not isinstance(X, Iterable):
+        raise ValueError("X must be a batch of recordings; put a single one in a list")
+    recordings = [_admit(item, f"recording {i}", sample_rate) for i, item in enumerate(X)]
+    if not recordings:
+        raise ValueError("X holds no recordings; at least 1 is required")
+    return recordings
+
+
+def is_table(X: Any) -> bool:
+    """Tell whether ``X`` is 2-D with one sample in each cell, rather than one recording."""
+    if isinstance(X, list | tuple) or not hasattr(X, "__array__"):
+        return False
+    array = np.asarray(X)
+    if array.ndim != 2:
+        return False
+    return array.dtype != object or not any(
+        isinstance(cell, AnyRecording | np.ndarray | list) for cell in array[:, 0]
+    )
+
+
+def as_batch(recordings: Iterable[AnyRecording]) -> Array:
+    """Pack recordings in the 1-D object array that flows between stages."""
+    return np.fromiter(recordings, dtype=object)
+
+
+def _admit(item: Any, name: str, sample_rate: float | None) -> AnyRecording:
+    if isinstance(item, LazyRecording):
+        return item
+    if not isinstance(item, Recording):
+        with naming(name):
+            if item is None or np.isscalar(item):
+                raise ValueError(
+                    f"expected a signal and got {item!r}. Reshape your data to one signal per "
+                    "item or row, and check that none is missing"
+                )
+            return Recording(check_samples(item), sample_rate, name=name)
+    with naming(item.name or name):
+        check_samples(item.samples)
+    if item.name and (item.sample_rate or not sample_rate):
+        return item
+    return replace(item, name=item.name or name, sample_rate=item.sample_rate or sample_rate)
+
+
+def _as_bounds(pulses: ArrayLike, n_samples: int) -> Indices:
+    bounds = np.array(pulses, dtype=np.intp)
+    if not bounds.size:
+        bounds = bounds.reshape(0, 2)
+    if bounds.shape[1:] != (2,):
+        raise ValueError(f"pulses must have shape (n_pulses, 2); got {bounds.shape}")
+    starts, stops = bounds.T
+    if ((starts < 0) | (starts >= stops) | (stops > n_samples)).any():
+        raise ValueError(f"each pulse must have 0 <= start < stop <= {n_samples}")
+    bounds.flags.writeable = False
+    return bounds
