@@ -1,14 +1,16 @@
 """Checks of arguments, with one wording for each kind of mistake."""
 
+import importlib
 import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._typing import Floats
+from ._typing import Floats, Seed
 
 MAX_SAMPLES = 200_000_000
 """The longest recording accepted: 200 s at 1 MHz, which is 1.6 GB in memory."""
@@ -64,6 +66,21 @@ def check_samples(x: ArrayLike) -> Floats:
         value = "NaN" if np.isnan(samples[index]) else samples[index]
         raise ValueError(f"sample {index} is {value}; every sample must be finite")
     return samples
+
+
+def as_generator(seed: Seed) -> np.random.Generator:
+    """Return a generator for any of the things that scikit-learn takes as ``random_state``."""
+    if isinstance(seed, np.random.RandomState):
+        seed = seed.randint(2**31)
+    return np.random.default_rng(seed)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(f"this needs {module}: install sklearn-pind's [{extra}] extra") from error
 
 
 @contextmanager

@@ -1,0 +1,9 @@
+from .decomposition import ceemdan as ceemdan
+from .decomposition import eemd as eemd
+from .decomposition import emd as emd
+from .denoising import ScreeningWarning as ScreeningWarning
+from .denoising import screen_by_kurtosis as screen_by_kurtosis
+from .denoising import screen_by_noise as screen_by_noise
+from .denoising import wavelet_denoise as wavelet_denoise
+from .pulses import dual_threshold as dual_threshold
+from .pulses import find_pulses as find_pulses
