@@ -148,10 +148,14 @@ class Featurizer(TransformerMixin, RecordingEstimator, metaclass=ABCMeta):
         return np.array(self.column_names(), dtype=object)
 
     def _tabulate(self, recordings: list[AnyRecording]) -> tuple[Floats, list[float | None]]:
-        chunks = list(_chunks(recordings))
+        # Recordings of one length can share a transform, so they go into one chunk.
+        order = np.argsort([_size(recording) for recording in recordings], kind="stable")
+        chunks = list(_chunks([recordings[index] for index in order]))
         results = parallel_map(self._measure_chunk, chunks, self.n_jobs, "Measuring")
-        tables, rates = zip(*results, strict=True)
-        return np.vstack(tables, dtype=np.float64), [rate for some in rates for rate in some]
+        table = np.vstack([rows for rows, _ in results], dtype=np.float64)
+        rates = [rate for _, some in results for rate in some]
+        back = np.argsort(order)
+        return table[back], [rates[index] for index in back]
 
     def _measure_chunk(self, chunk: list[AnyRecording]) -> tuple[Floats, list[float | None]]:
         loaded = [recording.load() for recording in chunk]
@@ -160,20 +164,27 @@ class Featurizer(TransformerMixin, RecordingEstimator, metaclass=ABCMeta):
 
 def check_rate(name: str | None, rate: float | None, fitted: Sequence[float | None]) -> None:
     """Refuse a recording whose sample rate is none of those that a model was fitted on."""
-    if not any(math.isclose(rate or 0, known or 0, rel_tol=_RATE_TOLERANCE) for known in fitted):
+    if rate not in fitted and not any(
+        math.isclose(rate or 0, known or 0, rel_tol=_RATE_TOLERANCE) for known in fitted
+    ):
         found, *known = (f"{each:.10g} Hz" if each else "unstated" for each in (rate, *fitted))
         raise ValueError(
             f"{name}: the sample rate is {found}, but the model was fitted on {' and '.join(known)}"
         )
 
 
+def _size(recording: AnyRecording) -> int:
+    """Return the length, or for a lazy recording a length that fills a chunk by itself."""
+    return recording.samples.size if isinstance(recording, Recording) else _SAMPLES_PER_CHUNK
+
+
 def _chunks(recordings: list[AnyRecording]) -> Iterator[list[AnyRecording]]:
-    """Group short recordings to share the cost of a call. A lazy one, of unknown size, ends one."""
+    """Group short recordings to share the cost of a call."""
     chunk: list[AnyRecording] = []
     size = 0
     for recording in recordings:
         chunk.append(recording)
-        size += recording.samples.size if isinstance(recording, Recording) else _SAMPLES_PER_CHUNK
+        size += _size(recording)
         if size >= _SAMPLES_PER_CHUNK:
             yield chunk
             chunk, size = [], 0

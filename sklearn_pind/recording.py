@@ -81,12 +81,30 @@ class Recording:
         """The pulses, or the whole recording as one pulse if nobody has looked for any."""
         return np.array([[0, self.samples.size]]) if self.pulses is None else self.pulses
 
+    @property
+    def offset(self) -> float:
+        """The level at which the signal rests: the mean of the baseline, or 0 without one."""
+        return 0.0 if self.baseline is None else float(self.baseline.mean())
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether there is nothing to learn from: no pulse was found, or the channel is dead."""
+        return not len(self.bounds) or not np.ptp(self.samples)
+
     def split(self) -> list["Recording"]:
-        """Return each pulse as a recording of its own."""
+        """Return each pulse, less the offset, as a recording of its own."""
+        offset = self.offset
         return [
-            Recording(self.samples[start:stop], self.sample_rate, name=self.name)
+            Recording(self.samples[start:stop] - offset, self.sample_rate, name=self.name)
             for start, stop in self.bounds
         ]
+
+    def stitched(self) -> Floats:
+        """Return the samples of the pulses, end to end."""
+        pulses = self.pulses
+        if pulses is None or np.diff(pulses).sum() == self.samples.size:
+            return self.samples
+        return np.concatenate([self.samples[:0], *(self.samples[a:b] for a, b in pulses)])
 
     def load(self) -> "Recording":
         """Return the recording itself, so that it can stand wherever a lazy one does."""

@@ -1,0 +1,123 @@
+"""The stage that finds pulses and stitches them together."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from .._typing import Floats, Indices
+from ..base import SignalStage
+from ..dsp.pulses import find_pulses
+from ..recording import Recording
+
+_BASELINE_SAMPLES = 8192
+
+
+class PulseEndpointTransformer(SignalStage):
+    """Find each recording's pulses by a dual threshold on band variance, ``var(abs(FFT))``.
+
+    A recording with no pulse keeps its samples and gets empty ``pulses``. Denoisers pass it on
+    untouched, and the package's methods give it no confident answer.
+
+    Parameters
+    ----------
+    reference : {"robust", "mean"}, default="robust"
+        The noise reference: the quietest stretches, or the paper's mean of the whole recording.
+    high, low : float, optional
+        Fixed thresholds, as multiples of the reference. By default they follow the noise's spread.
+    min_duration : float, default=0
+        Shorter pulses are dropped. In seconds.
+    frame_length : int, optional
+        Samples per frame; 200 by default.
+    stitch : bool, default=True
+        Keep only the pulses, end to end. ``source_pulses`` tells where they were.
+    sample_rate : float, optional
+        The rate of bare arrays, in Hz.
+    n_jobs : int, optional
+        Recordings handled at once.
+
+    See Also
+    --------
+    sklearn_pind.dsp.find_pulses : The function behind it, with more on each parameter.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).standard_normal(20_000)
+    >>> x[5000:5400] += 20 * np.cos(np.arange(400))
+    >>> (stitched,) = PulseEndpointTransformer(sample_rate=1e6).fit_transform([x])
+    >>> stitched.source_pulses[:, 0], stitched.samples.size < 700
+    (array([5000]), True)
+    """
+
+    def __init__(
+        self,
+        reference: Literal["robust", "mean"] = "robust",
+        *,
+        high: float | None = None,
+        low: float | None = None,
+        min_duration: float = 0.0,
+        frame_length: int | None = None,
+        stitch: bool = True,
+        sample_rate: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.reference = reference
+        self.high = high
+        self.low = low
+        self.min_duration = min_duration
+        self.frame_length = frame_length
+        self.stitch = stitch
+        self.sample_rate = sample_rate
+        self.n_jobs = n_jobs
+
+    def process(self, recording: Recording) -> Recording:
+        """Return the recording with its pulses marked, and stitched if so set."""
+        if recording.source_pulses is not None:
+            return recording  # Already stitched: there is no noise left to find pulses against.
+        pulses = find_pulses(
+            recording.samples,
+            recording.sample_rate,
+            reference=self.reference,
+            high=self.high,
+            low=self.low,
+            min_duration=self.min_duration,
+            frame_length=self.frame_length,
+        )
+        return with_pulses(recording, pulses, stitch=self.stitch)
+
+
+def with_pulses(recording: Recording, pulses: Indices, *, stitch: bool = True) -> Recording:
+    """Mark a recording's pulses, keep a sample of the noise between them, and stitch them.
+
+    This is the part of endpoint detection that every detector shares.
+
+    Examples
+    --------
+    >>> stitched = with_pulses(Recording([0, 5, 6, 0, 0, 7]), np.array([[1, 3], [5, 6]]))
+    >>> stitched.samples, stitched.pulses.tolist(), stitched.baseline
+    (array([5., 6., 7.]), [[0, 2], [2, 3]], array([0., 0., 0.]))
+    """
+    marked = replace(recording, pulses=pulses, baseline=_baseline(recording.samples, pulses))
+    if not stitch or not len(pulses):
+        return marked
+    lengths = pulses[:, 1] - pulses[:, 0]
+    stops = np.cumsum(lengths)
+    joined = np.column_stack([stops - lengths, stops])
+    return replace(marked, samples=marked.stitched(), pulses=joined, source_pulses=marked.pulses)
+
+
+def _baseline(samples: Floats, pulses: Indices) -> Floats | None:
+    """Return the ends of the longest gaps, where the last pulse has had most time to die away."""
+    gaps = np.concatenate([[0], pulses.ravel(), [samples.size]]).reshape(-1, 2)
+    live, flat = [], []
+    wanted = _BASELINE_SAMPLES
+    for start, stop in gaps[np.argsort(gaps[:, 0] - gaps[:, 1], kind="stable")]:
+        if stop <= start or not wanted:
+            break
+        piece = samples[max(start, stop - wanted) : stop]
+        if np.ptp(piece):
+            live.append(piece)
+            wanted -= piece.size
+        else:  # Padding says nothing about the noise.
+            flat.append(piece)
+    return np.concatenate(live or flat)[:_BASELINE_SAMPLES] if live or flat else None
