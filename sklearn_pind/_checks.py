@@ -68,6 +68,11 @@ def check_samples(x: ArrayLike) -> Floats:
     return samples
 
 
+def same_rate(one: float | None, other: float | None) -> bool:
+    """Compare sample rates. One worked out from a printed time column is off in its last digits."""
+    return math.isclose(one or 0, other or 0, rel_tol=1e-4)
+
+
 def as_generator(seed: Seed) -> np.random.Generator:
     """Return a generator for any of the things that scikit-learn takes as ``random_state``."""
     if isinstance(seed, np.random.RandomState):

@@ -1,9 +1,9 @@
 """Base classes for stages that take recordings. Plugins build on these too."""
 
-import math
 from abc import ABCMeta, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,13 +12,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._checks import naming
-from ._parallel import parallel_map
+from ._checks import naming, same_rate
+from ._parallel import Result, parallel_map
 from ._typing import Array, Floats
 from .recording import AnyRecording, LazyRecording, Recording, as_batch, as_recordings, is_table
 
 _SAMPLES_PER_CHUNK = 1 << 18
-_RATE_TOLERANCE = 1e-4  # Rates worked out from a printed time column differ in the last digits.
 
 
 class RecordingEstimator(BaseEstimator):
@@ -130,47 +129,61 @@ class Featurizer(TransformerMixin, RecordingEstimator, metaclass=ABCMeta):
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
         """Fit and transform in one pass, so that a lazy recording is loaded once."""
-        table, rates = self._tabulate(self._admit(X, reset=True))
+        rows, rates = measure_in_chunks(self.measure, self._admit(X, reset=True), self.n_jobs)
         self.sample_rates_ = list(dict.fromkeys(rates))
-        return table
+        return np.array(rows, dtype=float)
 
     def transform(self, X: Any) -> Floats:
         """Return the features of the recordings ``X``, shaped (n_recordings, n_features)."""
         check_is_fitted(self)
         recordings = self._admit(X, reset=False)
-        table, rates = self._tabulate(recordings)
-        for recording, rate in zip(recordings, rates, strict=True):
-            check_rate(recording.name, rate, self.sample_rates_)
-        return table
+        rows, rates = measure_in_chunks(self.measure, recordings, self.n_jobs)
+        check_rates(recordings, rates, self.sample_rates_)
+        return np.array(rows, dtype=float)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the column names."""
         return np.array(self.column_names(), dtype=object)
 
-    def _tabulate(self, recordings: list[AnyRecording]) -> tuple[Floats, list[float | None]]:
-        # Recordings of one length can share a transform, so they go into one chunk.
-        order = np.argsort([_size(recording) for recording in recordings], kind="stable")
-        chunks = list(_chunks([recordings[index] for index in order]))
-        results = parallel_map(self._measure_chunk, chunks, self.n_jobs, "Measuring")
-        table = np.vstack([rows for rows, _ in results], dtype=np.float64)
-        rates = [rate for _, some in results for rate in some]
-        back = np.argsort(order)
-        return table[back], [rates[index] for index in back]
 
-    def _measure_chunk(self, chunk: list[AnyRecording]) -> tuple[Floats, list[float | None]]:
-        loaded = [recording.load() for recording in chunk]
-        return self.measure(loaded), [recording.sample_rate for recording in loaded]
+def measure_in_chunks(
+    measure: Callable[[list[Recording]], Iterable[Result]],
+    recordings: Sequence[AnyRecording],
+    n_jobs: int | None,
+) -> tuple[list[Result], list[float | None]]:
+    """Return what ``measure`` gives for each recording, and each one's sample rate.
+
+    Short recordings are passed together, sorted by length. A lazy one is loaded by its worker and
+    then let go.
+    """
+    order = np.argsort([_size(recording) for recording in recordings], kind="stable")
+    chunks = list(_chunks([recordings[index] for index in order]))
+    parts = parallel_map(partial(_measure_chunk, measure), chunks, n_jobs, "Measuring")
+    pairs = [pair for part in parts for pair in part]
+    pairs = [pairs[index] for index in np.argsort(order)]
+    return [result for result, _ in pairs], [rate for _, rate in pairs]
 
 
-def check_rate(name: str | None, rate: float | None, fitted: Sequence[float | None]) -> None:
+def check_rates(
+    recordings: Sequence[AnyRecording],
+    rates: Sequence[float | None],
+    fitted: Sequence[float | None],
+) -> None:
     """Refuse a recording whose sample rate is none of those that a model was fitted on."""
-    if rate not in fitted and not any(
-        math.isclose(rate or 0, known or 0, rel_tol=_RATE_TOLERANCE) for known in fitted
-    ):
-        found, *known = (f"{each:.10g} Hz" if each else "unstated" for each in (rate, *fitted))
-        raise ValueError(
-            f"{name}: the sample rate is {found}, but the model was fitted on {' and '.join(known)}"
-        )
+    for rate in dict.fromkeys(rates):
+        if not any(same_rate(rate, known) for known in fitted):
+            found, *known = (f"{each:.10g} Hz" if each else "unstated" for each in (rate, *fitted))
+            raise ValueError(
+                f"{recordings[rates.index(rate)].name}: the sample rate is {found}, "
+                f"but the model was fitted on {' and '.join(known)}"
+            )
+
+
+def _measure_chunk(
+    measure: Callable[[list[Recording]], Iterable[Result]], chunk: list[AnyRecording]
+) -> list[tuple[Result, float | None]]:
+    loaded = [recording.load() for recording in chunk]
+    return list(zip(measure(loaded), (each.sample_rate for each in loaded), strict=True))
 
 
 def _size(recording: AnyRecording) -> int:

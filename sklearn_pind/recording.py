@@ -89,7 +89,14 @@ class Recording:
     @property
     def is_silent(self) -> bool:
         """Whether there is nothing to learn from: no pulse was found, or the channel is dead."""
-        return not len(self.bounds) or not np.ptp(self.samples)
+        return bool(self.silence)
+
+    @property
+    def silence(self) -> str:
+        """Why there is nothing to learn from, or an empty string."""
+        if self.samples[0] == self.samples[-1] and not np.ptp(self.samples):
+            return "the channel is dead: every sample is the same"
+        return "no pulse was found" if self.pulses is not None and not len(self.pulses) else ""
 
     def split(self) -> list["Recording"]:
         """Return each pulse, less the offset, as a recording of its own."""
@@ -99,12 +106,12 @@ class Recording:
             for start, stop in self.bounds
         ]
 
-    def stitched(self) -> Floats:
-        """Return the samples of the pulses, end to end."""
-        pulses = self.pulses
-        if pulses is None or np.diff(pulses).sum() == self.samples.size:
-            return self.samples
-        return np.concatenate([self.samples[:0], *(self.samples[a:b] for a, b in pulses)])
+    def stitched(self, *, centred: bool = False) -> Floats:
+        """Return the samples of the pulses end to end, less the offset if ``centred``."""
+        x, pulses = self.samples, self.pulses
+        if pulses is not None and np.diff(pulses).sum() != x.size:
+            x = np.concatenate([x[:0], *(x[start:stop] for start, stop in pulses)])
+        return x - self.offset if centred and self.baseline is not None else x
 
     def load(self) -> "Recording":
         """Return the recording itself, so that it can stand wherever a lazy one does."""

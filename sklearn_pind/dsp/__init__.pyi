@@ -7,3 +7,8 @@ from .denoising import screen_by_noise as screen_by_noise
 from .denoising import wavelet_denoise as wavelet_denoise
 from .pulses import dual_threshold as dual_threshold
 from .pulses import find_pulses as find_pulses
+from .alignment import align as align
+from .periodic import find_period as find_period
+from .periodic import from_rising_edge as from_rising_edge
+from .periodic import repair_outliers as repair_outliers
+from .periodic import split_periods as split_periods

@@ -1,6 +1,6 @@
-"""Two vector operations that numba's optimiser does not find by itself.
+"""Vector operations that numba's optimiser does not find by itself.
 
-They are LLVM's portable vector types, so they compile for any processor. Neither checks bounds:
+They are LLVM's portable vector types, so they compile for any processor. None checks bounds:
 the caller leaves ``WORD + 1`` spare elements after the end of the array.
 """
 
@@ -21,6 +21,12 @@ def _vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any, wi
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
+def _spread(builder: Any, scalar: Any, width: int) -> Any:
+    """Return a vector with ``scalar`` in every lane."""
+    lane = builder.insert_element(ir.VectorType(scalar.type, width)(None), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), width)(None))
+
+
 @intrinsic
 def greater_bits(typing_context: Any, x: Any, left: Any, right: Any) -> Any:
     """Return a word whose bit ``k`` is ``x[left + k] > x[right + k]``."""
@@ -36,22 +42,47 @@ def greater_bits(typing_context: Any, x: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def below_bits(typing_context: Any, x: Any, start: Any, limit: Any) -> Any:
+    """Return a word whose bit ``k`` is ``x[start + k] < limit``, for integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = builder.load(_vector_at(context, builder, x, args[0], args[1], WORD), align=1)
+        bits = builder.icmp_signed("<", values, _spread(builder, args[2], WORD))
+        return builder.bitcast(bits, ir.IntType(WORD))
+
+    return types.uint64(x, types.intp, x.dtype), generate
+
+
+def _chooser(comparison: str) -> Any:
+    """Build a ``min`` or ``max`` for finite floats. numba's own stop a loop from vectorising."""
+
+    @intrinsic
+    def choose(typing_context: Any, a: Any, b: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            flags = ["nnan", "nsz"]
+            first = builder.fcmp_ordered(comparison, *args, flags=flags)
+            return builder.select(first, *args, flags=flags)
+
+        return a(a, a), generate
+
+    return choose
+
+
+lesser, greater = _chooser("<"), _chooser(">")
+
+
+@intrinsic
 def store_cubic(typing_context: Any, out: Any, index: Any, t: Any, cubic: Any) -> Any:
     """Set ``out[index + k]`` to the cubic (constant term first) at ``t + k``, for ``k < LANES``."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         array, start, first, terms = args
         pointer = _vector_at(context, builder, out, array, start, LANES)
-        vector = ir.VectorType(first.type, LANES)
-
-        def spread(scalar: Any) -> Any:
-            lane = builder.insert_element(vector(None), scalar, ir.IntType(32)(0))
-            return builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), LANES)(None))
-
-        times = builder.fadd(spread(first), vector([float(k) for k in range(LANES)]), flags=["nsz"])
-        value = spread(builder.extract_value(terms, 3))
+        steps = ir.VectorType(first.type, LANES)([float(k) for k in range(LANES)])
+        times = builder.fadd(_spread(builder, first, LANES), steps, flags=["nsz"])
+        value = _spread(builder, builder.extract_value(terms, 3), LANES)
         for power in (2, 1, 0):
-            term = spread(builder.extract_value(terms, power))
+            term = _spread(builder, builder.extract_value(terms, power), LANES)
             product = builder.fmul(value, times, flags=["contract"])
             value = builder.fadd(product, term, flags=["contract"])
         builder.store(value, pointer, align=1)

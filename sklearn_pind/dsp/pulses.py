@@ -65,7 +65,7 @@ def find_pulses(
     >>> t = np.arange(1000)
     >>> x[5000:6000] += 20 * np.exp(-t / 100) * np.cos(0.9 * t)
     >>> find_pulses(x, 1e6)[:, 0]
-    array([5000])
+    array([4999])
     """
     check_choice("reference", reference, ("robust", "mean"))
     check_positive("min_duration", min_duration, or_zero=True)

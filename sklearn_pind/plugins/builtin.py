@@ -1,11 +1,50 @@
 """The package's own stages, features, methods and readers, registered as any plugin's are."""
 
+from ..features.sets import IN_NO_SET, SETS
 from .hookspecs import hookimpl
+
+_STAGES = """
+    BPClassifier CEEMDANDenoiser CompleteRowsClassifier ConcurrentPLS DSReliefFSelector EEMDDenoiser
+    EMDDenoiser FilterSelector MultiIndexFusionSelector MultiScaleSpectrum PINDFeaturizer
+    ParticleDetector PeriodAverager PolynomialImputer PulseEndpointTransformer PulseVotingClassifier
+    ReferenceSubtractor SelectiveEnsembleRegressor SphereSelector WaveletDenoiser
+"""
+_METHODS = ("material", "ceemdan-bp", "fusion-forest", "pump-fault", "defect-depth", "mill-load")
+_READERS = {
+    "binary:read_sound": (".wav", ".flac"),
+    "binary:read_tdms": (".tdms",),
+    "binary:read_raw": (".dat", ".bin", ".raw"),
+    "arrays:read_numpy": (".npy", ".npz"),
+    "arrays:read_matlab": (".mat",),
+    "text:read_text": (".csv", ".tsv", ".txt", ".lvm", ".asc"),
+}
+
+
+@hookimpl
+def pind_stages() -> dict[str, str]:
+    """Register the estimators."""
+    return {name: f"sklearn_pind:{name}" for name in _STAGES.split()}
+
+
+@hookimpl
+def pind_features() -> dict[str, str]:
+    """Register the features and their sets."""
+    names = [*IN_NO_SET, *(name for members in SETS.values() for name in members)]
+    sets = {name: f"sklearn_pind.features.sets:{name}" for name in SETS}
+    return sets | {name: f"sklearn_pind.features.formulas:{name}" for name in names}
+
+
+@hookimpl
+def pind_methods() -> dict[str, str]:
+    """Register the named pipelines."""
+    return {name: f"sklearn_pind.methods:{name.replace('-', '_')}" for name in _METHODS}
 
 
 @hookimpl
 def pind_readers() -> dict[str, str]:
     """Register the file formats."""
-    from ..io.formats import READERS
-
-    return READERS
+    return {
+        suffix: f"sklearn_pind.io.{reader}"
+        for reader, suffixes in _READERS.items()
+        for suffix in suffixes
+    }

@@ -4,3 +4,5 @@ from .denoisers import EMDDenoiser as EMDDenoiser
 from .denoisers import WaveletDenoiser as WaveletDenoiser
 from .endpoints import PulseEndpointTransformer as PulseEndpointTransformer
 from .endpoints import with_pulses as with_pulses
+from .conditioning import PeriodAverager as PeriodAverager
+from .conditioning import ReferenceSubtractor as ReferenceSubtractor

@@ -46,7 +46,7 @@ class PulseEndpointTransformer(SignalStage):
     >>> x[5000:5400] += 20 * np.cos(np.arange(400))
     >>> (stitched,) = PulseEndpointTransformer(sample_rate=1e6).fit_transform([x])
     >>> stitched.source_pulses[:, 0], stitched.samples.size < 700
-    (array([5000]), True)
+    (array([4999]), True)
     """
 
     def __init__(

@@ -1,0 +1,5 @@
+"""Seeded simulators. What they give is simulated, and should be reported as such."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

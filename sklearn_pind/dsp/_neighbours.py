@@ -1,0 +1,97 @@
+"""Exact nearest neighbours by city-block distance, for rows whose values run from 0 to 1.
+
+Every pair is first measured in 16-bit integers, sixteen to an instruction. Rounding moves that
+distance by at most one step per column, so only pairs that could be near are measured exactly.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from .._typing import Array, Floats, Indices
+from ._jit import kernel
+from ._simd import WORD, below_bits
+
+_TILE = 512  # Candidates that stay in cache while every probe meets them.
+_FAR = np.iinfo(np.int16).max
+_GROUP = 4  # Columns added to the distances in one pass.
+
+
+@kernel
+def nearest(rows: Floats, probes: Indices, pool: Indices, k: int) -> tuple[Floats, Indices]:
+    """Return the distances and indices of each probe's ``k`` nearest other rows in ``pool``.
+
+    Of equally near rows the first wins. Where there are fewer than ``k``, the index is -1.
+    """
+    n_columns = rows.shape[1]
+    steps = (_FAR - 1) // n_columns
+    width = (n_columns + _GROUP - 1) // _GROUP * _GROUP
+    coarse_probes = np.zeros((probes.size, width), np.int16)
+    for p in range(probes.size):
+        for column in range(n_columns):
+            coarse_probes[p, column] = rows[probes[p], column] * steps
+
+    distances = np.full((probes.size, k), np.inf)
+    indices = np.full((probes.size, k), -1)
+    tile = np.zeros((width, _TILE), np.int16)
+    exact = np.empty((_TILE, n_columns))
+    coarse = np.empty(_TILE, np.int16)
+    for first in range(0, pool.size, _TILE):
+        count = min(_TILE, pool.size - first)
+        for j in range(count):
+            for column in range(n_columns):
+                exact[j, column] = rows[pool[first + j], column]
+                tile[column, j] = exact[j, column] * steps
+        for p in range(probes.size):
+            worst = distances[p, k - 1]
+            if worst == 0:
+                continue
+            _coarse_distances(tile, coarse_probes, p, coarse)
+            for base in range(0, count, WORD):
+                limit = np.int16(min(worst * steps + n_columns + 1, _FAR))
+                near = below_bits(coarse, base, limit)
+                while near:
+                    j = base + np.intp(trailing_zeros(near))
+                    near &= near - np.uint64(1)
+                    if j >= count or pool[first + j] == probes[p]:
+                        continue
+                    distance = 0.0
+                    for column in range(n_columns):
+                        distance += abs(exact[j, column] - rows[probes[p], column])
+                    if distance < worst:
+                        slot = k - 1
+                        while slot and distances[p, slot - 1] > distance:
+                            distances[p, slot] = distances[p, slot - 1]
+                            indices[p, slot] = indices[p, slot - 1]
+                            slot -= 1
+                        distances[p, slot], indices[p, slot] = distance, pool[first + j]
+                        worst = distances[p, k - 1]
+    return distances, indices
+
+
+@kernel
+def mean_gaps(rows: Floats, probes: Indices, neighbours: Indices) -> Floats:
+    """Return, for each probe and column, the mean ``abs`` difference from the probe's neighbours."""
+    gaps = np.zeros((probes.size, rows.shape[1]))
+    for p in range(probes.size):
+        count = (neighbours[p] >= 0).sum()
+        for other in neighbours[p, :count]:
+            for column in range(rows.shape[1]):
+                gaps[p, column] += abs(rows[probes[p], column] - rows[other, column]) / count
+    return gaps
+
+
+@kernel
+def _coarse_distances(tile: Array, probes: Array, p: int, out: Array) -> None:
+    for j in range(_TILE):
+        out[j] = 0
+    for c in range(0, len(tile), _GROUP):
+        c = np.uint64(c)
+        c1, c2, c3 = c + np.uint64(1), c + np.uint64(2), c + np.uint64(3)
+        a, a1, a2, a3 = probes[p, c], probes[p, c1], probes[p, c2], probes[p, c3]
+        for j in range(_TILE):
+            out[j] += (
+                abs(np.int16(tile[c, j] - a))
+                + abs(np.int16(tile[c1, j] - a1))
+                + abs(np.int16(tile[c2, j] - a2))
+                + abs(np.int16(tile[c3, j] - a3))
+            )

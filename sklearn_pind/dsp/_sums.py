@@ -1,0 +1,128 @@
+"""Sums over signals stored end to end. Signal ``i`` is ``values[edges[i] : edges[i + 1]]``.
+
+Each kernel returns one row per field of the matching tuple in ``features.signals``.
+"""
+
+import numpy as np
+
+from .._typing import Array, Floats, Indices
+from ._jit import kernel
+from ._simd import greater, lesser
+
+_LOUD_SHARE = 0.1  # Of the peak: 20 dB down.
+_NEAR_PEAK = 0.05  # Of the whole band, on either side.
+
+
+@kernel
+def extremes(x: Floats) -> tuple[float, float]:
+    """Return the least and the greatest sample."""
+    low = high = x[0]
+    for i in range(x.size):
+        low, high = lesser(low, x[i]), greater(high, x[i])
+    return low, high
+
+
+@kernel
+def amplitudes(values: Floats, edges: Indices) -> Floats:
+    """Return extremes and moments."""
+    out = np.empty((9, edges.size - 1))
+    for row in range(edges.size - 1):
+        x = values[edges[row] : edges[row + 1]]
+        low, high = extremes(x)
+        total = absolute = roots = 0.0
+        for i in range(x.size):
+            total += x[i]
+            absolute += abs(x[i])
+            roots += np.sqrt(abs(x[i]))
+        mean = total / x.size if high > low else low  # Rounding must not make a constant vary.
+        m2 = m3 = m4 = 0.0
+        for i in range(x.size):
+            d = x[i] - mean
+            m2 += d * d
+            m3 += d * d * d
+            m4 += (d * d) * (d * d)
+        n = x.size
+        peak = max(high, -low)
+        out[:, row] = mean, low, high, peak, absolute / n, roots / n, m2 / n, m3 / n, m4 / n
+    return out
+
+
+@kernel
+def shapes(values: Floats, edges: Indices, peaks: Floats) -> Floats:
+    """Return the place of the peak, and counts of crossings, loud samples and maxima."""
+    out = np.empty((5, edges.size - 1))
+    for row in range(edges.size - 1):
+        x = values[edges[row] : edges[row + 1]]
+        at, before = 0, 0.0
+        while abs(x[at]) != peaks[row]:
+            before += abs(x[at])
+            at += 1
+        loud = n_maxima = 0
+        maxima = 0.0
+        for i in range(x.size):
+            loud += abs(x[i]) > _LOUD_SHARE * peaks[row]
+        for i in range(x.size - 2):
+            is_top = (x[i + 1] > x[i]) & (x[i + 1] >= x[i + 2])
+            n_maxima += is_top
+            maxima += x[i + 1] if is_top else 0.0
+        out[:, row] = float(at), before, _crossings(x), float(loud), maxima / max(n_maxima, 1)
+    return out
+
+
+@kernel
+def bands(magnitudes: Floats, edges: Indices) -> Floats:
+    """Return the moments and the peak of each spectrum."""
+    out = np.zeros((5, edges.size - 1))
+    for row in range(edges.size - 1):
+        m = magnitudes[edges[row] : edges[row + 1]]
+        total = moment = 0.0
+        for k in range(m.size):
+            total += m[k]
+            moment += np.int32(k) * m[k]
+        if total == 0:
+            continue
+        centroid, mean = moment / total, total / m.size
+        variance = spread = 0.0
+        for k in range(m.size):
+            variance += (m[k] - mean) ** 2
+            spread += (np.int32(k) - centroid) ** 2 * m[k]
+        top, reach = m.argmax(), int(_NEAR_PEAK * m.size)
+        near = m[max(top - reach, 0) : top + reach + 1].sum()
+        out[:, row] = variance / m.size, centroid, np.sqrt(spread / total), float(top), near / total
+    return out
+
+
+@kernel
+def centred_rows(rows: Floats) -> Floats:
+    """Return each row less its first sample, which takes a large offset out of the FFT exactly."""
+    out = np.empty_like(rows)
+    for row in range(len(rows)):
+        for i in range(rows.shape[1]):
+            out[row, i] = rows[row, i] - rows[row, 0]
+    return out
+
+
+@kernel
+def write_magnitudes(spectra: Array, out: Floats) -> None:
+    """Write ``abs(spectra)`` row after row, with nothing at 0 Hz."""
+    n_bins = spectra.shape[1]
+    for row in range(len(spectra)):
+        magnitude = out[row * n_bins : (row + 1) * n_bins]
+        for k in range(n_bins):
+            magnitude[k] = np.sqrt(spectra[row, k].real ** 2 + spectra[row, k].imag ** 2)
+        magnitude[0] = 0
+
+
+@kernel
+def _crossings(x: Floats) -> float:
+    """Count changes of sign. A touch of zero is none, and a pass through it is one."""
+    count = zeros = 0
+    for i in range(x.size - 1):
+        count += (x[i] < 0) != (x[i + 1] < 0)
+        zeros += x[i] == 0
+    if zeros or x[-1] == 0:
+        count, sign = 0, 0.0
+        for value in x:
+            count += value * sign < 0
+            sign = np.sign(value) if value else sign
+    return float(count)

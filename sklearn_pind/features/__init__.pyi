@@ -1,0 +1,4 @@
+from .featurizer import PINDFeaturizer as PINDFeaturizer
+from .formulas import ratio as ratio
+from .multiscale import MultiScaleSpectrum as MultiScaleSpectrum
+from .signals import Signals as Signals

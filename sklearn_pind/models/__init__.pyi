@@ -1,0 +1,9 @@
+from .bp import BPClassifier as BPClassifier
+from .ensemble import SelectiveEnsembleRegressor as SelectiveEnsembleRegressor
+from .missing import CompleteRowsClassifier as CompleteRowsClassifier
+from .missing import PolynomialImputer as PolynomialImputer
+from .pls import ConcurrentPLS as ConcurrentPLS
+from .pls import Subspaces as Subspaces
+from .subsets import adaptive_weights as adaptive_weights
+from .subsets import best_subset as best_subset
+from .voting import PulseVotingClassifier as PulseVotingClassifier

@@ -1,0 +1,5 @@
+"""Score functions for the columns of any table, and thin selectors over them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

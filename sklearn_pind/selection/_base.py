@@ -1,0 +1,122 @@
+"""What the ranking selectors share: score functions by name, and keeping the best columns."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._checks import check_choice, check_count
+from .._typing import Array, Floats, Indices, Mask
+from . import neighbours, scores
+from ._inputs import equal_count_bins
+
+Index = str | Callable[..., Any] | BaseEstimator
+Target = Literal["classes", "continuous"]
+
+SCORE_FUNCTIONS: dict[str, Callable[..., Floats]] = {
+    "chi_square": scores.chi_square_scores,
+    "correlation_ratio": scores.correlation_ratio_scores,
+    "dispersion_ratio": scores.dispersion_ratio_scores,
+    "laplacian": neighbours.laplacian_scores,
+    "mrmr": scores.mrmr_scores,
+    "multisurf": neighbours.multisurf_scores,
+    "mutual_information": scores.mutual_information_scores,
+    "pearson": scores.pearson_scores,
+    "pvalue": scores.pvalue_scores,
+    "relieff": neighbours.relieff_scores,
+    "surf": neighbours.surf_scores,
+}
+_MAX_TARGET_BINS = 10
+
+
+class RankingSelector(SelectorMixin, BaseEstimator):
+    """Keeps the ``n_features_`` columns with the best ``ranking_``."""
+
+    n_features_to_select: Any
+    target: Target
+    n_features_: int
+    ranking_: Indices
+    scores_: Floats
+
+    def ranking_table(self) -> pd.DataFrame:
+        """Return one row per column of ``X``, with every figure behind its rank."""
+        check_is_fitted(self)
+        default = [f"x{index}" for index in range(self.n_features_in_)]
+        names = pd.Index(getattr(self, "feature_names_in_", default), name="feature")
+        figures = self._figures() | {"rank": self.ranking_, "selected": self.get_support()}
+        return pd.DataFrame(figures, index=names)
+
+    def _figures(self) -> dict[str, Array]:
+        return {"score": self.scores_}
+
+    def _validate(self, X: Any, y: Any) -> tuple[Floats, Array]:
+        check_choice("target", self.target, ("classes", "continuous"))
+        return validate_data(self, X, y, dtype=np.float64, y_numeric=self.target == "continuous")
+
+    def _score(self, indices: Sequence[Index], X: Floats, y: Array) -> tuple[Floats, Mask]:
+        """Return each index's scores, and which columns vary. No index sees a constant column."""
+        if isinstance(indices, str) or not len(indices):
+            raise ValueError(f"expected a list of score functions or their names; got {indices!r}")
+        labels = _as_classes(y) if self.target == "continuous" else y
+        varies = np.ptp(X, axis=0) > 0
+        seen = varies if varies.any() else ~varies
+        table = np.zeros((len(indices), X.shape[1]))
+        for row, index in zip(table, indices, strict=True):
+            # Correlation wants a continuous target as it is.
+            target = y if index in ("pearson", "pvalue") else labels
+            row[seen] = self._run(index, X[:, seen], target)
+        return np.nan_to_num(table, posinf=1e12, neginf=-1e12), varies
+
+    def _run(self, index: Index, X: Floats, y: Array) -> Floats:
+        if isinstance(index, str):
+            check_choice("a score function's name", index, SCORE_FUNCTIONS)
+            function, own = SCORE_FUNCTIONS[index], self.get_params(deep=False)
+            options = own.keys() & inspect.signature(function).parameters
+            return function(X, y, **{name: own[name] for name in options})
+        if hasattr(index, "fit"):
+            return clone(index).fit(X, y).feature_importances_
+        result = index(X, y)
+        return result[0] if isinstance(result, tuple) else result  # As SelectKBest does.
+
+    def _size(self) -> int:
+        if self.n_features_to_select is None:
+            return (self.n_features_in_ + 1) // 2
+        check_count("n_features_to_select", self.n_features_to_select)
+        return min(self.n_features_to_select, self.n_features_in_)
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return best_columns(self.ranking_, self.n_features_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def best_columns(ranking: Indices, count: int) -> Mask:
+    """Mark the best ``count`` columns. Of equals, the first is taken."""
+    return np.argsort(np.argsort(ranking, kind="stable")) < count
+
+
+def index_names(indices: Sequence[Index]) -> list[str]:
+    """Return a distinct heading for each index."""
+    names = [
+        index if isinstance(index, str) else getattr(index, "__name__", type(index).__name__)
+        for index in indices
+    ]
+    return [f"{name} {i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)]
+
+
+def _as_classes(y: Floats) -> Indices:
+    """Make each distinct value a class, as the D-S paper does, or else cut them into bins."""
+    levels, codes = np.unique(y, return_inverse=True)
+    if levels.size <= min(2 * _MAX_TARGET_BINS, y.size // 2):
+        return codes
+    return equal_count_bins(y.astype(float), int(np.clip(y.size // 5, 2, _MAX_TARGET_BINS)))
