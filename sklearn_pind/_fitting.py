@@ -1,12 +1,20 @@
 """Fitting and splitting in a way that keeps each specimen or batch on one side."""
 
+from collections.abc import Callable
+from itertools import takewhile
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn import config_context
-from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -26,7 +34,7 @@ def fit_params(model: Any, **values: Any) -> dict[str, Any]:
     return {
         key: value
         for key, value in values.items()
-        if value is not None and has_fit_parameter(model, key)
+        if value is not None and not is_skipped(model) and has_fit_parameter(model, key)
     }
 
 
@@ -39,6 +47,20 @@ def fit_with(model: Any, X: Any, y: Any, **values: Any) -> Any:
 def final_step(model: Any) -> Any:
     """Return the estimator at the end of any nest of Pipelines."""
     return final_step(model[-1]) if isinstance(model, Pipeline) else model
+
+
+def split_pipeline(model: Any, belongs: Callable[[Any], bool]) -> tuple[list[Any], Any]:
+    """Return the leading steps that pass a test, and what is left of the model."""
+    if not isinstance(model, Pipeline):
+        return [], model
+    leading = list(takewhile(lambda step: is_skipped(step) or belongs(step), model[:-1]))
+    rest = model[len(leading) :]
+    return [step for step in leading if not is_skipped(step)], rest[0] if len(rest) == 1 else rest
+
+
+def is_skipped(step: Any) -> bool:
+    """Tell whether a Pipeline step has been switched off."""
+    return step is None or step == "passthrough"
 
 
 def inner_folds(cv: Any, y: Array, groups: Any, *, stratify: bool, seed: Seed = 0) -> Folds:

@@ -4,7 +4,7 @@ from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from scipy.sparse import issparse
@@ -12,10 +12,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._checks import naming, same_rate
+from ._checks import check_choice, naming, same_rate
 from ._parallel import Result, parallel_map
 from ._typing import Array, Floats
 from .recording import AnyRecording, LazyRecording, Recording, as_batch, as_recordings, is_table
+
+IfSilent = Literal["zero", "nan", "raise"]
 
 _SAMPLES_PER_CHUNK = 1 << 18
 
@@ -28,14 +30,18 @@ class RecordingEstimator(BaseEstimator):
 
     sample_rate: float | None = None
     n_jobs: int | None = None
+    _min_columns = 1
 
     def _admit(self, X: Any, *, reset: bool) -> list[AnyRecording]:
         """Pass ``X`` through the gate. Only a numeric table has a width to hold it to."""
         if reset:
-            vars(self).pop("n_features_in_", None)
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("n_features_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         if issparse(X) or is_table(X):
-            X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+            least = self._min_columns if reset else 1
+            X = validate_data(
+                self, X, reset=reset, ensure_all_finite=False, ensure_min_features=least
+            )
         return as_recordings(X, self.sample_rate)
 
 
@@ -144,6 +150,19 @@ class Featurizer(TransformerMixin, RecordingEstimator, metaclass=ABCMeta):
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the column names."""
         return np.array(self.column_names(), dtype=object)
+
+
+def blank_table(
+    recordings: Sequence[Recording], n_columns: int, if_silent: IfSilent
+) -> tuple[Floats, list[int]]:
+    """Return a table that holds the result for silent recordings, and the rows left to measure."""
+    check_choice("if_silent", if_silent, get_args(IfSilent))
+    silences = [recording.silence for recording in recordings]
+    for recording, silence in zip(recordings, silences, strict=True):
+        if silence and if_silent == "raise":
+            raise ValueError(f"{recording.name}: {silence}")
+    table = np.full((len(recordings), n_columns), 0.0 if if_silent == "zero" else np.nan)
+    return table, [row for row, silence in enumerate(silences) if not silence]
 
 
 def measure_in_chunks(

@@ -199,13 +199,15 @@ def as_recordings(X: Any, sample_rate: float | None = None) -> list[AnyRecording
 
 def is_table(X: Any) -> bool:
     """Tell whether ``X`` is 2-D with one sample in each cell, rather than one recording."""
-    if isinstance(X, list | tuple) or not hasattr(X, "__array__"):
+    if isinstance(X, list | tuple):  # A list of arrays is ragged, even if their lengths agree.
+        return bool(X) and all(isinstance(row, list) and len(row) == len(X[0]) for row in X)
+    if not hasattr(X, "__array__"):
         return False
     array = np.asarray(X)
     if array.ndim != 2:
         return False
     return array.dtype != object or not any(
-        isinstance(cell, AnyRecording | np.ndarray | list) for cell in array[:, 0]
+        isinstance(cell, AnyRecording | np.ndarray | list | None) for cell in array[:, 0]
     )
 
 

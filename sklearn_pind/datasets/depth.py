@@ -31,8 +31,8 @@ def make_depth_dataset(
 ) -> Bunch:
     """Simulate both sensors over defects at the depth paper's depths, in an aluminium plate.
 
-    The eddy current's response falls as ``exp(-2 * depth * sqrt(1 / coil**2 + i * w * mu * sigma))``,
-    so it fades with depth. The ultrasonic echo arrives at ``2 * depth / c``, and is lost in the
+    Eddy current fades with depth, as ``exp(-2 * depth * sqrt(1 / coil**2 + i * w * mu * sigma))``.
+    The ultrasonic echo arrives at ``2 * depth / c``, and is lost in the
     receiver's dead zone within about 2 mm of the surface.
 
     Parameters

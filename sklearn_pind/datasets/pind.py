@@ -36,7 +36,7 @@ MATERIALS = {
     "rubber": Material(920, 0.5e9, 0.49, 0.45),
     "silica gel": Material(1150, 0.9e9, 0.48, 0.55),
 }
-MASSES_MG = {
+MASSES_MG: dict[str, dict[str, tuple[float, ...]]] = {
     "ceemdan": {
         "copper": (0.11, 0.20, 0.41, 0.82),
         "solder": (0.10, 0.22, 0.42, 0.80),

@@ -1,3 +1,4 @@
+from .alignment import align as align
 from .decomposition import ceemdan as ceemdan
 from .decomposition import eemd as eemd
 from .decomposition import emd as emd
@@ -5,10 +6,9 @@ from .denoising import ScreeningWarning as ScreeningWarning
 from .denoising import screen_by_kurtosis as screen_by_kurtosis
 from .denoising import screen_by_noise as screen_by_noise
 from .denoising import wavelet_denoise as wavelet_denoise
-from .pulses import dual_threshold as dual_threshold
-from .pulses import find_pulses as find_pulses
-from .alignment import align as align
 from .periodic import find_period as find_period
 from .periodic import from_rising_edge as from_rising_edge
 from .periodic import repair_outliers as repair_outliers
 from .periodic import split_periods as split_periods
+from .pulses import dual_threshold as dual_threshold
+from .pulses import find_pulses as find_pulses

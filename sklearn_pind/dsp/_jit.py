@@ -6,7 +6,11 @@ from typing import Any
 import numba
 
 # Kernels only ever see finite input, so sums may be reordered and fused, which lets them vectorise.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

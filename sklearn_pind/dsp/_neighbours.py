@@ -70,7 +70,7 @@ def nearest(rows: Floats, probes: Indices, pool: Indices, k: int) -> tuple[Float
 
 @kernel
 def mean_gaps(rows: Floats, probes: Indices, neighbours: Indices) -> Floats:
-    """Return, for each probe and column, the mean ``abs`` difference from the probe's neighbours."""
+    """Return each probe's mean ``abs`` difference from its neighbours, column by column."""
     gaps = np.zeros((probes.size, rows.shape[1]))
     for p in range(probes.size):
         count = (neighbours[p] >= 0).sum()
@@ -84,8 +84,8 @@ def mean_gaps(rows: Floats, probes: Indices, neighbours: Indices) -> Floats:
 def _coarse_distances(tile: Array, probes: Array, p: int, out: Array) -> None:
     for j in range(_TILE):
         out[j] = 0
-    for c in range(0, len(tile), _GROUP):
-        c = np.uint64(c)
+    for group in range(0, len(tile), _GROUP):
+        c = np.uint64(group)
         c1, c2, c3 = c + np.uint64(1), c + np.uint64(2), c + np.uint64(3)
         a, a1, a2, a3 = probes[p, c], probes[p, c1], probes[p, c2], probes[p, c3]
         for j in range(_TILE):

@@ -146,7 +146,7 @@ def _find_knots(x: Floats, n: int, positions: Indices, values: Floats) -> int:
                     edge -= 1
                 positions[k] = positions[k] // 2 + edge
 
-    end = np.intp(count)
+    end = int(np.intp(count))
     if end < 4:
         return end + 2
     # At an end, each envelope stays level with its nearest extremum unless the signal is beyond it.

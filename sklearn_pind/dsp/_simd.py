@@ -7,8 +7,9 @@ the caller leaves ``WORD + 1`` spare elements after the end of the array.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
+
+intrinsic: Any = extending.intrinsic  # Its stubs count an argument that callers do not pass.
 
 WORD = 64
 LANES = 8
@@ -23,7 +24,9 @@ def _vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any, wi
 
 def _spread(builder: Any, scalar: Any, width: int) -> Any:
     """Return a vector with ``scalar`` in every lane."""
-    lane = builder.insert_element(ir.VectorType(scalar.type, width)(None), scalar, ir.IntType(32)(0))
+    lane = builder.insert_element(
+        ir.VectorType(scalar.type, width)(None), scalar, ir.IntType(32)(0)
+    )
     return builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), width)(None))
 
 

@@ -23,6 +23,15 @@ def extremes(x: Floats) -> tuple[float, float]:
 
 
 @kernel
+def block_extremes(x: Floats, size: int) -> Floats:
+    """Return a row of the least and a row of the greatest sample in each block."""
+    out = np.empty((2, (x.size + size - 1) // size))
+    for block in range(out.shape[1]):
+        out[0, block], out[1, block] = extremes(x[block * size : (block + 1) * size])
+    return out
+
+
+@kernel
 def amplitudes(values: Floats, edges: Indices) -> Floats:
     """Return extremes and moments."""
     out = np.empty((9, edges.size - 1))

@@ -78,7 +78,7 @@ def screen_by_kurtosis(modes: Floats, max_kurtosis: float = 50.0) -> Floats:
             result += mode
     if np.ptp(signal) and result.var() < signal.var() / 2:
         warnings.warn(
-            "kurtosis screening threw away most of a recording's energy; screening='noise' keeps it",
+            "kurtosis screening threw away most of a signal's energy; screening='noise' keeps it",
             ScreeningWarning,
             stacklevel=2,
         )

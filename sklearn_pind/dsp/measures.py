@@ -5,6 +5,7 @@ import pywt
 from scipy import fft, special
 
 from .._typing import Floats
+from .pulses import dual_threshold
 
 _WAVELET_LEVELS = 10
 _WAVELET_SAMPLES = 7168  # The least that ten levels of db4 need. Shorter signals get zeros added.
@@ -21,7 +22,7 @@ def autocorrelation_peak(x: Floats) -> float:
 
 
 def wavelet_product(x: Floats) -> float:
-    """Return the greatest mean magnitude of the five finest details, times that of the next five."""
+    """Return the greatest mean magnitude of details 1 to 5, times that of 6 to 10."""
     padded = np.zeros(max(x.size, _WAVELET_SAMPLES))
     padded[: x.size] = x - x.mean() if np.ptp(x) else 0
     _, *details = pywt.wavedec(padded, "db4", level=_WAVELET_LEVELS)
@@ -55,16 +56,15 @@ def envelope(x: Floats) -> Floats:
 
 
 def echo(x: Floats) -> tuple[float, float, float, float]:
-    """Return the highest echo, the next, the highest's mean, and where the first strong one is."""
+    """Return the height of the highest echo and of the next, and the highest's mean and middle."""
     if not np.ptp(x):
         return 0.0, 0.0, 0.0, 0.0
     level = envelope(x)
     top = level.argmax()
-    strong = np.flatnonzero(np.diff(level >= level[top] / 2, prepend=False, append=False))
-    start, stop = strong.reshape(-1, 2)[np.searchsorted(strong, top, side="right") // 2]
-    width = stop - start  # The echo's skirts reach about this far again.
+    echoes = dual_threshold(level > level[top] / 4, level > level[top] / 2)
+    start, stop = echoes[np.searchsorted(echoes[:, 1], top, side="right")]
+    width = (stop - start) // 2  # The echo's skirts reach about this much further.
     others = np.delete(level, np.s_[max(start - width, 0) : stop + width])
-    # A flaw's own echo comes before its repeats and before the shadow it casts on the back wall.
-    first = np.arange(strong[0], strong[1])
-    arrival = np.average(first, weights=level[first] - 0.499 * level[top])
-    return level[top], others.max(initial=0), level[start:stop].mean(), arrival
+    band = level[start:stop]
+    arrival = np.average(np.arange(start, stop), weights=(band - level[top] / 4) ** 2)
+    return level[top], others.max(initial=0), band.mean(), arrival

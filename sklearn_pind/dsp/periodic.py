@@ -9,7 +9,7 @@ from .._checks import check_positive, check_samples
 from .._typing import Floats
 from .alignment import refine_peak
 
-_MIN_PERIOD = 8
+MIN_PERIOD = 8
 
 
 def find_period(x: ArrayLike) -> float:
@@ -29,7 +29,7 @@ def find_period(x: ArrayLike) -> float:
     overlap = energy[::-1] + energy[-1] - np.append(0, energy[:-1])
     match = 2 * products / np.maximum(overlap[: products.size], 1e-30)
     match[: np.argmax(match < 0) or match.size] = 0
-    if match.size < _MIN_PERIOD or match.max() < 0.5:
+    if match.size < MIN_PERIOD or match.max() < 0.5:
         raise ValueError("the signal does not repeat; it needs two periods, or pass frequency")
     first = np.argmax(match > 0.9 * match.max())
     period = refine_peak(match, first + match[first : first + first // 2 + 1].argmax())
@@ -51,9 +51,9 @@ def split_periods(x: ArrayLike, period: float) -> Floats:
     x = check_samples(x)
     check_positive("period", period)
     length = round(period)
-    if not _MIN_PERIOD <= length <= x.size:
+    if not MIN_PERIOD <= length <= x.size:
         raise ValueError(
-            f"a period of {period:.6g} samples must be from {_MIN_PERIOD} to the length, {x.size}"
+            f"a period of {period:.6g} samples must be from {MIN_PERIOD} to the length, {x.size}"
         )
     starts = np.round(np.arange(x.size // period + 1) * period).astype(int)
     return x[starts[starts + length <= x.size, None] + np.arange(length)]

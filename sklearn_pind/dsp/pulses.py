@@ -197,7 +197,7 @@ def _magnitude_variance(powers: Floats) -> Floats:
         for i in range(band.size):
             total += np.sqrt(band[i])
             squares += band[i]
-        variance[row] = max(squares / band.size - (total / band.size) ** 2, 0)
+        variance[row] = np.maximum(squares / band.size - (total / band.size) ** 2, 0)
     return variance
 
 

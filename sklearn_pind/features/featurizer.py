@@ -1,13 +1,11 @@
 """The stage that measures named features."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 import numpy as np
 
-from .._checks import check_choice
 from .._typing import Floats
-from ..base import Featurizer
+from ..base import Featurizer, IfSilent, blank_table
 from ..plugins.registry import load
 from ..recording import Recording
 from .signals import Signals
@@ -42,7 +40,7 @@ class PINDFeaturizer(Featurizer):
         self,
         features: str | Sequence[str] = "ceemdan7",
         *,
-        if_silent: Literal["zero", "nan", "raise"] = "zero",
+        if_silent: IfSilent = "zero",
         sample_rate: float | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -57,18 +55,12 @@ class PINDFeaturizer(Featurizer):
 
     def measure(self, recordings: Sequence[Recording]) -> Floats:
         """Return the features of each recording."""
-        check_choice("if_silent", self.if_silent, ("zero", "nan", "raise"))
         formulas = _resolve(self.features).values()
-        lenient = self.if_silent == "zero"
-        table = np.full((len(recordings), len(formulas)), 0.0 if lenient else np.nan)
-        heard = []
-        for row, recording in enumerate(recordings):
-            if (recording.pulses is None or len(recording.pulses)) and (
-                lenient or not recording.is_silent
-            ):
-                heard.append(row)
-            elif self.if_silent == "raise":
-                raise ValueError(f"{recording.name}: {recording.silence}")
+        table, heard = blank_table(recordings, len(formulas), self.if_silent)
+        if self.if_silent == "zero":  # A constant still has a mean, and so on.
+            heard = [
+                i for i, each in enumerate(recordings) if each.pulses is None or len(each.pulses)
+            ]
         if heard:
             signals = Signals([recordings[row] for row in heard])
             table[heard] = np.transpose([formula(signals) for formula in formulas])
@@ -76,7 +68,7 @@ class PINDFeaturizer(Featurizer):
 
 
 def _resolve(features: str | Sequence[str]) -> dict[str, Callable[[Signals], Floats]]:
-    formulas = {}
+    formulas: dict[str, Callable[[Signals], Floats]] = {}
     for name in [features] if isinstance(features, str) else features:
         found = load("features", name)
         formulas |= {name: found} if callable(found) else _resolve(found)

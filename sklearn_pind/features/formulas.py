@@ -278,10 +278,10 @@ def second_echo_peak(signals: Signals) -> Floats:
 
 
 def defect_band_mean(signals: Signals) -> Floats:
-    """Return the mean of the envelope where that echo is above half its height, in u."""
+    """Return the mean of the envelope where that echo is above a quarter of its height, in u."""
     return signals.echoes.band_mean
 
 
 def echo_time(signals: Signals) -> Floats:
-    """Return the time from the start to the first echo of at least half that height, in s."""
+    """Return the time from the start to the middle of that echo, in s."""
     return signals.echoes.arrival / signals.rates

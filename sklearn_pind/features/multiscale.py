@@ -1,13 +1,14 @@
 """One spectrum for each of a recording's time scales."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from scipy import fft
 
 from .._checks import check_choice, check_count, naming
 from .._typing import Floats, Seed
-from ..base import Featurizer
+from ..base import Featurizer, IfSilent, blank_table
 from ..dsp.frames import frame_starts, mean_power
 from ..preprocessing.modes import Cache, decompose
 from ..recording import Recording
@@ -26,14 +27,16 @@ class MultiScaleSpectrum(Featurizer):
     ----------
     n_modes : int, default=4
         Scales. The last also holds everything slower.
-    n_bins : int, default=256
-        Bins in each spectrum. A recording needs at least twice as many samples.
+    n_bins : int, default=512
+        Bins in each spectrum. With under twice as many samples, they are interpolated.
     algorithm : {"emd", "eemd", "ceemdan"}, default="emd"
         The decomposition.
     n_trials : int, default=100
         Noisy copies, for the last two.
     random_state : int, RandomState or None, default=0
         Seed of their noise.
+    if_silent : {"nan", "zero", "raise"}, default="nan"
+        What a recording with no pulse, or a dead one, gets.
     sample_rate : float, optional
         The rate of bare arrays, in Hz.
     n_jobs : int, optional
@@ -53,10 +56,11 @@ class MultiScaleSpectrum(Featurizer):
         self,
         n_modes: int = 4,
         *,
-        n_bins: int = 256,
+        n_bins: int = 512,
         algorithm: Literal["emd", "eemd", "ceemdan"] = "emd",
         n_trials: int = 100,
         random_state: Seed = 0,
+        if_silent: IfSilent = "nan",
         sample_rate: float | None = None,
         n_jobs: int | None = None,
         memory: Cache = None,
@@ -66,6 +70,7 @@ class MultiScaleSpectrum(Featurizer):
         self.algorithm = algorithm
         self.n_trials = n_trials
         self.random_state = random_state
+        self.if_silent = if_silent
         self.sample_rate = sample_rate
         self.n_jobs = n_jobs
         self.memory = memory
@@ -79,21 +84,23 @@ class MultiScaleSpectrum(Featurizer):
     def measure(self, recordings: Sequence[Recording]) -> Floats:
         """Return the spectra of each recording, side by side."""
         check_choice("algorithm", self.algorithm, ("emd", "eemd", "ceemdan"))
-        table = np.empty((len(recordings), len(self.column_names())))
-        for row, recording in zip(table, recordings, strict=True):
-            with naming(recording.name):
-                row[:] = self._spectra(recording).ravel()
+        table, heard = blank_table(recordings, len(self.column_names()), self.if_silent)
+        for row in heard:
+            with naming(recordings[row].name):
+                table[row] = self._spectra(recordings[row].stitched()).ravel()
         return table
 
-    def _spectra(self, recording: Recording) -> Floats:
-        if recording.is_silent:
-            raise ValueError(recording.silence)
-        x, length = recording.stitched(), 2 * self.n_bins
-        if x.size < length:
-            raise ValueError(f"it has {x.size} samples; n_bins={self.n_bins} needs {length}")
+    def _spectra(self, x: Floats) -> Floats:
         noise = {"n_trials": self.n_trials, "random_state": self.random_state}
-        settings = {"n_modes": self.n_modes - 1, **({} if self.algorithm == "emd" else noise)}
+        settings: dict[str, Any] = {
+            "n_modes": self.n_modes - 1,
+            **({} if self.algorithm == "emd" else noise),
+        }
         scales = decompose(x, self.algorithm, memory=self.memory, **settings)
-        starts, size = frame_starts(x.size, length, self.n_bins), x.std()
-        powers = np.array([mean_power(scale, starts, length, size)[1:] for scale in scales])
-        return 10 * np.log10(powers + _FLOOR) + 20 * np.log10(size)
+        length, size = min(2 * self.n_bins, x.size), x.std() or 1
+        starts = frame_starts(x.size, length, self.n_bins)
+        wanted, found = fft.rfftfreq(2 * self.n_bins)[1:], fft.rfftfreq(length)
+        powers = [
+            np.interp(wanted, found, mean_power(each, starts, length, size)) for each in scales
+        ]
+        return 10 * np.log10(np.add(powers, _FLOOR)) + 20 * np.log10(size)

@@ -1,5 +1,6 @@
 from .bp import BPClassifier as BPClassifier
 from .ensemble import SelectiveEnsembleRegressor as SelectiveEnsembleRegressor
+from .material import MaterialClassifier as MaterialClassifier
 from .missing import CompleteRowsClassifier as CompleteRowsClassifier
 from .missing import PolynomialImputer as PolynomialImputer
 from .pls import ConcurrentPLS as ConcurrentPLS

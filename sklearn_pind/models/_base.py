@@ -25,7 +25,9 @@ class ProbabilisticClassifier(ClassifierMixin):
         """Set ``classes_``, and return each label's position in it."""
         if y is None:
             raise ValueError("a classifier requires y to be passed, but the target y is None")
-        labels = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        labels = column_or_1d(
+            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
+        )
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:

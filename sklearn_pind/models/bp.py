@@ -85,7 +85,9 @@ class BPClassifier(ProbabilisticClassifier, BaseEstimator):
         check_count("max_iter", self.max_iter)
         check_count("n_iter_no_change", self.n_iter_no_change)
         if not 0 <= self.validation_fraction < 1:
-            raise ValueError(f"validation_fraction must be in [0, 1); got {self.validation_fraction}")
+            raise ValueError(
+                f"validation_fraction must be in [0, 1); got {self.validation_fraction}"
+            )
         X, y = validate_data(self, X, y, dtype=np.float64)
         codes = self._learn_classes(y)
         self.scaler_ = StandardScaler().set_output(transform="default")

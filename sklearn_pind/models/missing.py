@@ -3,7 +3,13 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.base import (
+    BaseEstimator,
+    MetaEstimatorMixin,
+    OneToOneFeatureMixin,
+    TransformerMixin,
+    clone,
+)
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -46,10 +52,12 @@ class CompleteRowsClassifier(ProbabilisticClassifier, MetaEstimatorMixin, BaseEs
         self.estimator = estimator
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Train on the complete rows of ``X``. Weights and groups go to any step that takes them."""
+        """Train on the complete rows of ``X``. Weights and groups go to steps that take them."""
         X, y = validate_data(self, X, y, **_WITH_GAPS)
         codes = self._learn_classes(y)
-        check_consistent_length(X, None if sample_weight is None else np.asarray(sample_weight), groups)
+        check_consistent_length(
+            X, None if sample_weight is None else np.asarray(sample_weight), groups
+        )
         complete = ~np.isnan(X).any(axis=1)
         self._check_every_class(codes[complete], "a row without missing values, or a pulse")
         extras = {"sample_weight": sample_weight, "groups": groups}

@@ -31,7 +31,11 @@ class Subspaces(NamedTuple):
 
 
 class ConcurrentPLS(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, MultiOutputMixin, RegressorMixin, BaseEstimator
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    MultiOutputMixin,
+    RegressorMixin,
+    BaseEstimator,
 ):
     """Partial least squares that keeps apart what in ``X`` bears on ``y`` and what does not.
 
@@ -126,7 +130,7 @@ PLS_INPUT = {"dtype": np.float64, "multi_output": True, "y_numeric": True, "ensu
 
 
 def latent_variables(X: Floats, Y: Floats, n_components: int) -> tuple[Floats, Floats, Floats]:
-    """Return ``R``, ``P`` and ``Q`` of the PLS of centred data, with no more columns than are real."""
+    """Return ``R``, ``P`` and ``Q`` of the PLS of centred data, up to the rank of ``X``."""
     check_count("n_components", n_components)
     x_size, y_size = np.linalg.norm(X), np.linalg.norm(Y)
     count = min(n_components, *X.shape)
@@ -149,7 +153,7 @@ def covariation(X: Floats, R: Floats, Q: Floats) -> tuple[Floats, Floats]:
     return R @ Q.T @ axes[real].T / sizes[real], axes[real].T * sizes[real]
 
 
-def _principal_axes(data: Floats, variance: float, whole: float) -> Floats:
+def _principal_axes(data: Floats, variance: float, whole: np.floating) -> Floats:
     _, sizes, axes = np.linalg.svd(data, full_matrices=False)
     before = np.cumsum(sizes**2) - sizes**2
     return axes[(before < variance * np.sum(sizes**2)) & (sizes > _NEGLIGIBLE * whole)].T

@@ -69,7 +69,9 @@ def _search(products: Floats, weights: Floats) -> int:
         member = upcoming[depth]
         bound = square[depth] - best * total[depth] ** 2
         for j in range(member, n):
-            bound += min(2 * (cross[depth, j] - best * total[depth] * weights[j]) + slack[member, j], 0)
+            bound += min(
+                2 * (cross[depth, j] - best * total[depth] * weights[j]) + slack[member, j], 0
+            )
         if member == n or bound >= 0:
             depth -= 1
             continue

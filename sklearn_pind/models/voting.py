@@ -57,6 +57,8 @@ class PulseVotingClassifier(ProbabilisticClassifier, MetaEstimatorMixin, Recordi
     (['copper'], (2, 2))
     """
 
+    _min_columns = 2  # One sample is a dead channel.
+
     def __init__(
         self,
         estimator: Any = None,
@@ -92,7 +94,9 @@ class PulseVotingClassifier(ProbabilisticClassifier, MetaEstimatorMixin, Recordi
         owners = _owners(tables)
         self._check_every_class(codes[owners], "a pulse")
 
-        forest = make_pipeline(MinMaxScaler(), RandomForestClassifier(random_state=self.random_state))
+        forest = make_pipeline(
+            MinMaxScaler(), RandomForestClassifier(random_state=self.random_state)
+        )
         estimator = forest if self.estimator is None else clone(self.estimator)
         labels = self.classes_[codes[owners]]
         pulse_weights = None
@@ -122,7 +126,9 @@ class PulseVotingClassifier(ProbabilisticClassifier, MetaEstimatorMixin, Recordi
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of ``classes_`` for each recording in ``X``."""
         votes = self.pulse_votes(X)
-        return np.array([(each if len(each) else self._undecided(1)).mean(axis=0) for each in votes])
+        return np.array(
+            [(each if len(each) else self._undecided(1)).mean(axis=0) for each in votes]
+        )
 
     def _measure(self, recordings: list[Recording]) -> list[Floats]:
         pulses = [[] if each.is_silent else each.split() for each in recordings]

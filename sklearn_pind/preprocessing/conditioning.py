@@ -10,7 +10,7 @@ from .._checks import check_positive, naming
 from .._typing import Array, Floats
 from ..base import SignalStage, check_rates
 from ..dsp.alignment import align
-from ..dsp.periodic import find_period, from_rising_edge, repair_outliers, split_periods
+from ..dsp.periodic import MIN_PERIOD, find_period, from_rising_edge, repair_outliers, split_periods
 from ..recording import Recording, as_recordings
 
 _MAX_REFERENCES = 256  # More add nothing to a median, and lazy recordings need not all be read.
@@ -20,7 +20,8 @@ _LENGTH_TOLERANCE = 0.01
 class PeriodAverager(SignalStage):
     """Cut a recording into excitation periods, repair its outliers, and average the periods.
 
-    The result is one period long, and starts at the rising edge.
+    The result is one period long, and starts at the rising edge. A dead recording, or one of
+    under 16 samples, is passed on as it is.
 
     Parameters
     ----------
@@ -56,9 +57,9 @@ class PeriodAverager(SignalStage):
 
     def process(self, recording: Recording) -> Recording:
         """Return the recording's mean period."""
-        if recording.is_silent:
-            return recording
         x = recording.samples
+        if recording.is_silent or x.size < 2 * MIN_PERIOD:
+            return recording
         if self.frequency is None:
             period = find_period(x.clip(*np.quantile(x, [0.005, 0.995])))
         else:

@@ -3,7 +3,7 @@
 import os
 from copy import deepcopy
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from joblib import Memory
@@ -15,7 +15,7 @@ from ..dsp import decomposition
 
 Algorithm = Literal["emd", "eemd", "ceemdan"]
 Engine = Literal["numba", "pyemd"]
-Cache = str | os.PathLike[str] | Memory | None
+Cache: TypeAlias = str | os.PathLike[str] | Memory | None
 
 
 def decompose(

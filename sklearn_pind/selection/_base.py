@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from .._typing import Array, Floats, Indices, Mask
 from . import neighbours, scores
 from ._inputs import equal_count_bins
 
-Index = str | Callable[..., Any] | BaseEstimator
+Index: TypeAlias = str | Callable[..., Any] | BaseEstimator
 Target = Literal["classes", "continuous"]
 
 SCORE_FUNCTIONS: dict[str, Callable[..., Floats]] = {

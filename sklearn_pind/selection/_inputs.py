@@ -26,7 +26,7 @@ def columns_and_classes(X: Any, y: Any) -> tuple[Floats, Indices]:
 
 
 def class_codes(y: Any) -> Indices:
-    """Number the classes in order of appearance, so that their names cannot matter."""
+    """Return codes in order of first appearance, so that the classes' names cannot matter."""
     codes, classes = pd.factorize(column_or_1d(y))
     if (codes < 0).any():
         raise ValueError(f"y has no label in row {codes.argmin()}")

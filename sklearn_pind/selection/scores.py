@@ -73,7 +73,7 @@ def pearson_scores(X: Any, y: Any) -> Floats:
 
 
 def pvalue_scores(X: Any, y: Any) -> Floats:
-    """Return ``-log10(p)`` for each :func:`pearson_scores`, which it ranks alike until p underflows.
+    """Return ``-log10(p)`` for each :func:`pearson_scores`, which ranks alike until p underflows.
 
     Examples
     --------
@@ -129,7 +129,7 @@ def mrmr_scores(X: Any, y: Any) -> Floats:
 
     Columns are taken greedily by ``relevance * (1 - max(r**2))``, where relevance is the squared
     correlation ratio and ``r`` the correlation with a column already taken. A copy thus scores 0.
-    The scores fall in the order of choice. Parameters are those of :func:`correlation_ratio_scores`.
+    Scores fall in the order of choice. Parameters are those of :func:`correlation_ratio_scores`.
 
     Examples
     --------

@@ -13,6 +13,7 @@ from sklearn.preprocessing import MinMaxScaler
 from .._fitting import inner_folds
 from .._typing import Array, Floats, Seed
 from ._base import Index, RankingSelector, Target, best_columns, index_names
+from ._inputs import class_codes
 from .fusion import (
     as_masses,
     dempster_combine,
@@ -145,7 +146,7 @@ class MultiIndexFusionSelector(RankingSelector):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rank the columns of ``X`` against ``y``. ``groups`` names each row's specimen or batch."""
+        """Rank the columns of ``X`` against ``y``. ``groups`` names each row's specimen."""
         X, y = self._validate(X, y)
         self.index_scores_, varies = self._score(self.indices, X, y)
         self.index_ranks_ = rank_scores(np.where(varies, self.index_scores_, -np.inf))
@@ -160,6 +161,7 @@ class MultiIndexFusionSelector(RankingSelector):
 
     def _try_sizes(self, X: Floats, y: Array, groups: Any) -> dict[int, float]:
         classes = self.target == "classes"
+        y = class_codes(y) if classes else y
         forest = RandomForestClassifier if classes else RandomForestRegressor
         # Trees take values within 1e-7 for equal, so features in SI units need scaling.
         default = make_pipeline(MinMaxScaler(), forest(30, random_state=self.random_state))
@@ -179,7 +181,7 @@ class MultiIndexFusionSelector(RankingSelector):
         }
 
     def _figures(self) -> dict[str, Array]:
-        figures = {}
+        figures: dict[str, Array] = {}
         for row, name in enumerate(index_names(self.indices)):
             figures |= {name: self.index_scores_[row], f"{name} rank": self.index_ranks_[row]}
         return figures | {"rank sum": self.rank_sums_}
@@ -252,7 +254,9 @@ class DSReliefFSelector(RankingSelector):
         self.masses_ = np.array([as_masses(row if (row > 0).any() else varies) for row in weights])
         self.scores_ = dempster_combine(*self.masses_)
         self.conflict_ = dempster_conflict(*self.masses_)
-        self.ranking_ = rank_with_ties(self.scores_, np.where(varies, self.masses_.mean(axis=0), -1))
+        self.ranking_ = rank_with_ties(
+            self.scores_, np.where(varies, self.masses_.mean(axis=0), -1)
+        )
         self.n_features_ = self._size()
         return self
 

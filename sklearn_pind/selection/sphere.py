@@ -40,7 +40,9 @@ class SphereSelector(RankingSelector):
     array([1, 4])
     """
 
-    def __init__(self, radius: float = 1.0, *, n_components: int = 5, max_share: float = 0.5) -> None:
+    def __init__(
+        self, radius: float = 1.0, *, n_components: int = 5, max_share: float = 0.5
+    ) -> None:
         self.radius = radius
         self.n_components = n_components
         self.max_share = max_share

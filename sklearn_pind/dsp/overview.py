@@ -1,0 +1,53 @@
+"""A recording reduced to what a picture can show."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from .._typing import Floats, Indices
+from ._sums import block_extremes
+from .frames import frame_starts, mean_power
+
+_FRAME_LENGTH = 512
+_MAX_FRAMES = 512
+
+
+class Overview(NamedTuple):
+    """The outline of a waveform, and the spectra in dB of any pulses and noise."""
+
+    n_samples: int
+    rate: float
+    times: Floats
+    lows: Floats
+    highs: Floats
+    frequencies: Floats
+    pulse_db: Floats | None
+    noise_db: Floats | None
+
+
+def outline(x: Floats, rate: float, width: int = 1000) -> tuple[Floats, Floats, Floats]:
+    """Return the time, least and greatest sample of up to ``width`` blocks. No spike is lost."""
+    size = -(-x.size // width)
+    lows, highs = block_extremes(x, size)
+    return (np.arange(lows.size) * size + (size - 1) / 2) / rate, lows, highs
+
+
+def overview(x: Floats, rate: float, pulses: Indices) -> Overview:
+    """Summarise a signal for a picture."""
+    times, lows, highs = outline(x, rate)
+    length, scale = min(_FRAME_LENGTH, x.size), highs.max() - lows.min()
+    starts = frame_starts(x.size, length, max(length // 2, 1))
+    edges = pulses.ravel()
+    first, last = np.searchsorted(edges, starts, "right"), np.searchsorted(edges, starts + length)
+    is_noise = (first == last) & (first % 2 == 0)
+
+    def spectrum(frames: Indices) -> Floats | None:
+        if not frames.size or not scale or length < 8:
+            return None
+        power = mean_power(x, frames[:: frames.size // _MAX_FRAMES + 1], length, scale)[1:]
+        return 10 * np.log10((power + 1e-16) * 2 / rate) + 20 * np.log10(scale)
+
+    frequencies = fft.rfftfreq(length, 1 / rate)[1:]
+    spectra = spectrum(starts[~is_noise]), spectrum(starts[is_noise])
+    return Overview(x.size, rate, times, lows, highs, frequencies, *spectra)
