@@ -1,8 +1,11 @@
+from .answers import identify as identify
+from .features import ImpactFeaturizer as ImpactFeaturizer
 from .features import MultiScaleSpectrum as MultiScaleSpectrum
 from .features import PINDFeaturizer as PINDFeaturizer
 from .models import BPClassifier as BPClassifier
 from .models import CompleteRowsClassifier as CompleteRowsClassifier
 from .models import ConcurrentPLS as ConcurrentPLS
+from .models import MaterialClassifier as MaterialClassifier
 from .models import PolynomialImputer as PolynomialImputer
 from .models import PulseVotingClassifier as PulseVotingClassifier
 from .models import SelectiveEnsembleRegressor as SelectiveEnsembleRegressor
@@ -12,6 +15,7 @@ from .persistence import save_model as save_model
 from .plugins import hookimpl as hookimpl
 from .plugins import list_methods as list_methods
 from .plugins import list_stages as list_stages
+from .plugins import make_grid as make_grid
 from .plugins import make_method as make_method
 from .plugins import make_stage as make_stage
 from .preprocessing import CEEMDANDenoiser as CEEMDANDenoiser

@@ -2,7 +2,7 @@
 
 from .hookspecs import hookimpl
 from .registry import Entry, PluginWarning, entries, load
-from .shortcuts import list_methods, list_stages, make_method, make_stage
+from .shortcuts import list_methods, list_stages, make_grid, make_method, make_stage
 
 __all__ = [
     "Entry",
@@ -12,6 +12,7 @@ __all__ = [
     "list_methods",
     "list_stages",
     "load",
+    "make_grid",
     "make_method",
     "make_stage",
 ]

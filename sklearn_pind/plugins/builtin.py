@@ -5,7 +5,8 @@ from .hookspecs import hookimpl
 
 _STAGES = """
     BPClassifier CEEMDANDenoiser CompleteRowsClassifier ConcurrentPLS DSReliefFSelector EEMDDenoiser
-    EMDDenoiser FilterSelector MultiIndexFusionSelector MultiScaleSpectrum PINDFeaturizer
+    EMDDenoiser FilterSelector ImpactFeaturizer MaterialClassifier MultiIndexFusionSelector
+    MultiScaleSpectrum PINDFeaturizer
     ParticleDetector PeriodAverager PolynomialImputer PulseEndpointTransformer PulseVotingClassifier
     ReferenceSubtractor SelectiveEnsembleRegressor SphereSelector WaveletDenoiser
 """

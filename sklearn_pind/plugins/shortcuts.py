@@ -68,6 +68,26 @@ def make_method(name: str, /, **params: Any) -> "Pipeline":
     return set_everywhere(build(**own).set_params(**params), **shared).set_params(**params)
 
 
+def make_grid(name: str, /, **params: Any) -> dict[str, list[Any]]:
+    """Return a ready ``param_grid`` for ``make_method(name, **params)``.
+
+    It is the ``param_grid`` attribute of the method's function. A key there stands for every
+    parameter whose name ends with it.
+
+    Examples
+    --------
+    >>> make_grid("pump-fault")["classify__estimator__select__index"]
+    ['chi_square', 'relieff', 'mrmr', 'laplacian']
+    """
+    known = make_method(name, **params).get_params()
+    return {
+        key: list(values)
+        for ending, values in getattr(load("methods", name), "param_grid", {}).items()
+        for key in known
+        if f"__{key}".endswith(f"__{ending}")
+    }
+
+
 def set_everywhere(model: "BaseEstimator", **values: Any) -> "BaseEstimator":
     """Set each named parameter on every part of ``model`` that takes it."""
     params = model.get_params()

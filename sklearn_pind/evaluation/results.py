@@ -1,0 +1,123 @@
+"""Out-of-fold predictions, and what can be said from them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from .._typing import Array, Floats
+from .metrics import class_report
+
+_CONFIDENCE = 0.95
+_MAX_JACKKNIFE_BLOCKS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """What :func:`evaluate` found.
+
+    Attributes
+    ----------
+    truth : ndarray of shape (n_recordings,) or (n_recordings, n_targets)
+        The labels or targets.
+    predictions : ndarray
+        The same for each repeat, each predicted by a model that never saw its group.
+    groups : ndarray or None
+        Each recording's group.
+    metric : {"balanced accuracy", "RMSE"}
+        The mean of the classes' recalls, or the root mean squared error in the target's unit.
+
+    Examples
+    --------
+    >>> truth, guess = np.array(list("aabb")), np.array([list("abbb")])
+    >>> Evaluation(truth, guess, np.array([1, 2, 1, 2]), "balanced accuracy").mean
+    0.75
+    """
+
+    truth: Array
+    predictions: Array
+    groups: Array | None
+    metric: str
+
+    @property
+    def is_regression(self) -> bool:
+        """Whether the targets are numbers rather than classes."""
+        return self.metric == "RMSE"
+
+    @property
+    def scores(self) -> Floats:
+        """The metric of each repeat, over all its folds together."""
+        return self._scores(np.arange(len(self.truth)))
+
+    @property
+    def mean(self) -> float:
+        """The mean over the repeats."""
+        return float(self.scores.mean())
+
+    @property
+    def sd(self) -> float:
+        """The standard deviation over the repeats, which shows only the effect of the seed."""
+        return float(self.scores.std(ddof=1)) if len(self.scores) > 1 else np.nan
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """A 95% interval for new groups: Student's t on a jackknife that drops one group at a time.
+
+        For an accuracy it is never narrower than Wilson's interval on the recordings.
+        """
+        units = np.arange(len(self.truth)) if self.groups is None else pd.factorize(self.groups)[0]
+        units = units % _MAX_JACKKNIFE_BLOCKS
+        n = units.max() + 1
+        without = [self._scores(np.flatnonzero(units != unit)).mean() for unit in range(n)]
+        reach = stats.t.interval(_CONFIDENCE, n - 1)[1] * np.sqrt((n - 1) * np.var(without))
+        low, high = max(self.mean - reach, 0), self.mean + reach
+        if not self.is_regression:
+            trials = stats.binomtest(round(self.mean * len(self.truth)), len(self.truth))
+            wilson = trials.proportion_ci(_CONFIDENCE, "wilson")
+            low, high = min(low, wilson.low), min(max(high, wilson.high), 1)
+        return float(low), float(high)
+
+    def confusion(self) -> pd.DataFrame:
+        """Count true classes (rows) against predicted ones (columns), over all repeats."""
+        classes = np.unique(self.truth)
+        counts = pd.crosstab(*self._pooled(), rownames=["true"], colnames=["predicted"])
+        return counts.reindex(index=classes, columns=classes, fill_value=0)
+
+    def report(self) -> pd.DataFrame:
+        """Return :func:`class_report` over all repeats, or the errors of each target."""
+        if not self.is_regression:
+            return class_report(*self._pooled())
+        errors = np.abs(self.predictions - self.truth).reshape(-1, self.truth[0].size)
+        figures = {
+            "RMSE": np.sqrt(np.mean(errors**2, axis=0)),
+            "median error": np.median(errors, 0),
+        }
+        return pd.DataFrame(figures).rename_axis("target")
+
+    def summary(self) -> dict[str, Any]:
+        """Return the headline figures."""
+        low, high = self.interval
+        n_groups = 0 if self.groups is None else len(pd.unique(self.groups))
+        figures = {
+            "metric": self.metric,
+            "mean": self.mean,
+            "sd": self.sd,
+            "low": low,
+            "high": high,
+        }
+        return figures | {"n_recordings": len(self.truth), "n_groups": n_groups}
+
+    def _pooled(self) -> tuple[Array, Array]:
+        return np.tile(self.truth, len(self.predictions)), self.predictions.ravel()
+
+    def _scores(self, rows: Array) -> Floats:
+        truth, predictions = self.truth[rows], self.predictions[:, rows]
+        if self.is_regression:
+            return np.sqrt(
+                np.mean((predictions - truth).reshape(len(predictions), -1) ** 2, axis=1)
+            )
+        codes = pd.factorize(truth)[0]
+        shares = 1 / np.bincount(codes)
+        return (predictions == truth) @ shares[codes] / shares.size

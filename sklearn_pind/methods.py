@@ -1,0 +1,193 @@
+"""The named pipelines. A paper's method pins the paper's choices; ``material`` is our own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import HuberRegressor
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from ._checks import check_choice
+from .features import MultiScaleSpectrum, PINDFeaturizer
+from .models import (
+    BPClassifier,
+    CompleteRowsClassifier,
+    ConcurrentPLS,
+    MaterialClassifier,
+    PulseVotingClassifier,
+    SelectiveEnsembleRegressor,
+)
+from .preprocessing import (
+    CEEMDANDenoiser,
+    EEMDDenoiser,
+    EMDDenoiser,
+    PeriodAverager,
+    PulseEndpointTransformer,
+    ReferenceSubtractor,
+    WaveletDenoiser,
+)
+from .recording import as_recordings
+from .selection import DSReliefFSelector, FilterSelector, MultiIndexFusionSelector, SphereSelector
+
+Method = TypeVar("Method", bound=Callable[..., Pipeline])
+Gate = tuple[float, float] | None
+
+
+def _tuned_over(**grid: Sequence[Any]) -> Callable[[Method], Method]:
+    def attach(method: Method) -> Method:
+        vars(method)["param_grid"] = grid
+        return method
+
+    return attach
+
+
+@_tuned_over(C=[1, 10, 100], noise_db=[(), ((15, 30), (0, 15))])
+def material() -> Pipeline:
+    """Name a particle's material: the recommended method."""
+    return Pipeline(
+        [("endpoints", PulseEndpointTransformer(stitch=False)), ("classify", MaterialClassifier())]
+    )
+
+
+def paper_denoisers() -> dict[str, Any]:
+    """Return the five denoising arms that the CEEMDAN paper compares."""
+    return {
+        "none": "passthrough",
+        "emd": EMDDenoiser(screening="kurtosis"),
+        "wavelet": WaveletDenoiser(),
+        "eemd": EEMDDenoiser(screening="kurtosis"),
+        "ceemdan": CEEMDANDenoiser(variant="2011", screening="kurtosis"),
+    }
+
+
+@_tuned_over(screening=["kurtosis", "noise"], alpha=[0.0008, 0.008, 0.08])
+def ceemdan_bp() -> Pipeline:
+    """Name a particle's material by CEEMDAN, seven features and a BP network."""
+    return Pipeline(
+        [
+            ("endpoints", PulseEndpointTransformer(reference="mean")),
+            ("denoise", paper_denoisers()["ceemdan"]),
+            ("features", PINDFeaturizer("ceemdan7", if_silent="nan")),
+            ("scale", StandardScaler()),
+            ("classify", CompleteRowsClassifier(BPClassifier())),
+        ]
+    )
+
+
+@_tuned_over(indices=[("pearson", "pvalue"), ("correlation_ratio", "mutual_information")])
+def fusion_forest() -> Pipeline:
+    """Name a particle's material by 14 features per pulse, rank fusion and a random forest."""
+    per_pulse = Pipeline(
+        [
+            ("scale", MinMaxScaler()),
+            ("select", MultiIndexFusionSelector("cv", indices=("pearson", "pvalue"))),
+            ("forest", RandomForestClassifier(random_state=0)),
+        ]
+    )
+    voting = PulseVotingClassifier(CompleteRowsClassifier(per_pulse), PINDFeaturizer("pulse14"))
+    return Pipeline([("endpoints", PulseEndpointTransformer()), ("classify", voting)])
+
+
+@_tuned_over(index=["chi_square", "relieff", "mrmr", "laplacian"], n_features_to_select=[5, 11])
+def pump_fault() -> Pipeline:
+    """Classify a steady vibration by 22 time-domain features and a filter selector."""
+    classifier = Pipeline(
+        [
+            ("select", FilterSelector("relieff", 5)),
+            ("forest", RandomForestClassifier(random_state=0)),
+        ]
+    )
+    return Pipeline(
+        [
+            ("features", PINDFeaturizer("time22", if_silent="nan")),
+            ("scale", MinMaxScaler()),
+            ("classify", CompleteRowsClassifier(classifier)),
+        ]
+    )
+
+
+@_tuned_over(n_features_to_select=[2, 5], regress__alpha=[0.1, 1, 10])
+def defect_depth(
+    sensors: str | Sequence[str] = "ultrasonic", reference: Any = None, gate: Gate = None
+) -> Pipeline:
+    """Estimate a defect's depth from ultrasound, eddy current or both.
+
+    Parameters
+    ----------
+    sensors : "ultrasonic", "eddy_current" or a list of them
+        With a list, ``X`` is a DataFrame with a column of recordings for each.
+    reference : batch of recordings, optional
+        Signals with no defect; with a list of sensors, a DataFrame or dict of them. By default the
+        median of the training recordings stands in.
+    gate : (float, float), optional
+        Where to look for the ultrasonic echo, in seconds.
+    """
+    if isinstance(sensors, str):
+        steps = _depth_features(sensors, reference, gate).steps
+    else:
+        if reference is not None and not all(sensor in reference for sensor in sensors):
+            raise ValueError(f"reference must have a column for each of {', '.join(sensors)}")
+        references = dict.fromkeys(sensors) if reference is None else reference
+        branches = {name: _depth_features(name, references[name], gate) for name in sensors}
+        steps = [("sensors", _by_sensor(branches))]
+    # A straight line reaches depths beyond those seen; the gentle curve follows eddy current.
+    curve = RBFSampler(gamma=0.1, n_components=64, random_state=0)
+    terms = FeatureUnion(
+        [("line", "passthrough"), ("curve", curve)], transformer_weights={"curve": 0.5}
+    )
+    regress = HuberRegressor(epsilon=1.2, alpha=1.0, max_iter=2000)
+    return Pipeline([*steps, ("scale", StandardScaler()), ("terms", terms), ("regress", regress)])
+
+
+@_tuned_over(radius=[0.5, 1.5], pls__n_components=[3, 6], n_neighbors=[2, 4])
+def mill_load(sensors: Sequence[str] | None = None) -> Pipeline:
+    """Estimate a machine's load from the spectra of its modes, by a selective ensemble.
+
+    Parameters
+    ----------
+    sensors : list of str, optional
+        The columns of a DataFrame ``X``, one for each channel.
+    """
+    spectra = MultiScaleSpectrum(if_silent="raise")
+    if sensors is not None:
+        spectra = _by_sensor(dict.fromkeys(sensors, spectra))
+    sub_model = Pipeline(
+        [
+            ("select", SphereSelector(max_share=0.25)),
+            ("pls", ConcurrentPLS()),
+            ("regress", KNeighborsRegressor(3, algorithm="brute")),
+        ]
+    )
+    # The ensemble reads each column's scale from its name.
+    named = spectra.set_output(transform="pandas")
+    return Pipeline([("spectra", named), ("ensemble", SelectiveEnsembleRegressor(sub_model))])
+
+
+def _depth_features(sensor: str, reference: Any, gate: Gate) -> Pipeline:
+    check_choice("a sensor", sensor, ("ultrasonic", "eddy_current"))
+    if reference is not None:  # As a plain list, it can go into a model file.
+        reference = [each.load() for each in as_recordings(reference)]
+    if sensor == "ultrasonic":
+        steps = [("subtract", ReferenceSubtractor(reference, gate=gate))]
+    else:
+        periods = None if reference is None else PeriodAverager().transform(reference)
+        steps = [
+            ("average", PeriodAverager()),
+            ("subtract", ReferenceSubtractor(periods, periodic=True, match_gain=False)),
+        ]
+    return Pipeline(
+        [
+            *steps,
+            ("denoise", WaveletDenoiser(rule="hard")),
+            ("features", PINDFeaturizer(sensor, if_silent="raise")),
+            ("select", DSReliefFSelector(5, target="continuous")),
+        ]
+    )
+
+
+def _by_sensor(branches: Mapping[str, Any]) -> ColumnTransformer:
+    return ColumnTransformer([(name, branch, [name]) for name, branch in branches.items()])
