@@ -1,0 +1,10 @@
+from .dataset import Dataset as Dataset
+from .dataset import read_dataset as read_dataset
+from .listing import Entry as Entry
+from .listing import list_entries as list_entries
+from .reading import FileFormat as FileFormat
+from .reading import Trace as Trace
+from .reading import list_channels as list_channels
+from .reading import open_recordings as open_recordings
+from .reading import read_recording as read_recording
+from .reading import read_recordings as read_recordings

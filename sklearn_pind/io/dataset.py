@@ -1,0 +1,159 @@
+"""Labelled recordings, from a folder per class or from a manifest."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._parallel import parallel_map
+from .._typing import Array
+from .listing import Entry, find_files, manifest_entries
+from .manifest import filled, heading, plain_number, read_manifest
+from .reading import explaining
+
+_EAGER_BYTES = 1 << 27
+_LABELS = ("label", "class", "material", "target")
+_GROUPS = ("group", "specimen", "batch")
+
+
+class Dataset(NamedTuple):
+    """Recordings with their labels and groups.
+
+    ``X`` is an object array or, for several sensors, a DataFrame. ``y`` and ``groups`` are None
+    where they were not given.
+
+    Examples
+    --------
+    >>> X, y, groups = Dataset(np.empty(0, object), None, None)
+    """
+
+    X: Any
+    y: Array | None
+    groups: Array | None
+
+
+def read_dataset(
+    source: str | os.PathLike[str],
+    *,
+    label: str | Sequence[str] | None = None,
+    group: str | None = None,
+    numeric: bool = False,
+    lazy: bool | None = None,
+    **options: Any,
+) -> Dataset:
+    r"""Read labelled recordings.
+
+    Parameters
+    ----------
+    source : path
+        A folder laid out as ``class/file`` or ``class/group/file``, or a CSV or xlsx manifest with
+        the columns ``file``, ``label`` and ``group``. A manifest may also have ``channel`` and
+        ``sample_rate``, and for several sensors a column ``file_<sensor>`` for each.
+    label : str or list of str, optional
+        The manifest's column of labels, or its columns of numeric targets.
+    group : str, optional
+        Its column of groups, such as ``"mass"``.
+    numeric : bool, default=False
+        Read the labels as numbers.
+    lazy : bool, optional
+        Read each file only when it is needed. By default that is done past 128 MB.
+    **options
+        For :func:`read_recording`.
+
+    Returns
+    -------
+    Dataset
+        Labels or groups that differ only in letter case are one.
+
+    Examples
+    --------
+    >>> np.save("a.npy", np.ones(100))
+    >>> _ = Path("manifest.csv").write_text("File;Label;Group\na.npy;copper;lot 1\n")
+    >>> X, y, groups = read_dataset("manifest.csv", sample_rate=1e6)
+    >>> X[0], y.tolist(), groups.tolist()
+    (Recording('a.npy', 100 samples, 1000000 Hz), ['copper'], ['lot 1'])
+    """
+    source = Path(source)
+    with explaining(source):
+        if not source.exists():
+            raise ValueError("there is no such file or folder")
+        table = _folder_table(source) if source.is_dir() else read_manifest(source)
+        y = _targets(table, label, numeric)
+        column = _column(table, group, _GROUPS)
+        groups = None if column is None else _one_spelling(filled(table, column))
+        entries = manifest_entries(table, source if source.is_dir() else source.parent, options)
+        _check_files(entries)
+    if lazy is None:
+        paths = (path for entry in entries for path in entry.paths.values())
+        lazy = sum(path.stat().st_size for path in paths) > _EAGER_BYTES
+    parts = parallel_map(partial(Entry.read, lazy=lazy), entries, 1, "Reading")
+    counts = [len(part) for part in parts]
+    y, groups = (None if each is None else np.repeat(each, counts, axis=0) for each in (y, groups))
+    return Dataset(join_batches(parts), y, groups)
+
+
+def join_batches(parts: Sequence[Any]) -> Any:
+    """Join what several entries have read."""
+    return pd.concat(parts, ignore_index=True) if parts[0].ndim == 2 else np.concatenate(parts)
+
+
+def _folder_table(folder: Path) -> pd.DataFrame:
+    places = [path.relative_to(folder) for path in find_files(folder)]
+    # A text file at the top is a note. Any other is a recording that has no class.
+    places = [each for each in places if each.parent.name or each.suffix.lower() != ".txt"]
+    if not places:
+        raise ValueError("it holds no recordings in a folder per class")
+    if loose := [place for place in places if not place.parent.name]:
+        raise ValueError(f"{loose[0]} is in no class's folder; move it, or pass a manifest")
+    table = pd.DataFrame(
+        {"file": list(map(str, places)), "label": [each.parts[0] for each in places]}
+    )
+    ungrouped = [place for place in places if len(place.parts) < 3]
+    if ungrouped and len(ungrouped) < len(places):
+        raise ValueError(f"{ungrouped[0]} is in no group's folder, and other recordings are")
+    return table if ungrouped else table.assign(group=[place.parts[1] for place in places])
+
+
+def _column(table: pd.DataFrame, asked: str | None, usual: Sequence[str]) -> str | None:
+    if asked is None:
+        return next((name for name in usual if name in table), None)
+    if heading(asked) not in table:
+        raise ValueError(f"it has no column {asked!r}, only {', '.join(filter(None, table))}")
+    return heading(asked)
+
+
+def _targets(table: pd.DataFrame, label: str | Sequence[str] | None, numeric: bool) -> Array | None:
+    asked: Sequence[str | None] = [label] if isinstance(label, str) else label or [None]
+    columns = [filled(table, name) for each in asked if (name := _column(table, each, _LABELS))]
+    if not columns:
+        return None
+    if not numeric:
+        if len(columns) > 1:
+            raise ValueError("classes come from one column; several are for numeric targets")
+        return _one_spelling(columns[0])
+    values = np.transpose(
+        [[plain_number(text, line) for line, text in column.items()] for column in columns]
+    )
+    return values[:, 0] if len(columns) == 1 else values
+
+
+def _one_spelling(names: pd.Series) -> Array:
+    commonest = {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
+    return np.array([commonest[name.casefold()] for name in names])
+
+
+def _check_files(entries: list[Entry]) -> None:
+    """Refuse a missing file, and one listed twice, which could fall on both sides of a split."""
+    seen = set()
+    for entry in entries:
+        for sensor, path in entry.paths.items():
+            if not path.is_file():
+                raise ValueError(f"it lists {path}, and there is no such file")
+            if (key := (sensor, path.resolve(), entry.options.get("channel"))) in seen:
+                raise ValueError(f"it lists {path} twice")
+            seen.add(key)
