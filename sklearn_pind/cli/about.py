@@ -1,0 +1,71 @@
+"""The commands that need no data."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from . import options as o
+from .output import PICTURE_SUFFIXES, check_target, say, show, write_picture
+
+_UNSEEN_MASS = 2  # The rank of 0.4 mg, which the CEEMDAN paper also holds out.
+_SHOWN_SAMPLES = 600
+
+
+def demo(
+    method: o.Method = "material",
+    picture: Annotated[Path, Option("--output", "-o", help="The picture.")] = Path("pind-demo.png"),
+    random_state: o.RandomState = 0,
+    n_jobs: o.NJobs = -1,
+) -> None:
+    """Simulate particles, train, test on an unseen mass, and draw pulses and modes."""
+    from dataclasses import replace
+
+    import numpy as np
+
+    from .. import make_method
+    from .._fitting import fit_with
+    from ..datasets import make_pind_dataset
+    from ..dsp import ceemdan, find_pulses
+    from ..evaluation import Evaluation
+    from ..plotting import plot_modes
+    from .workers import working
+
+    check_target(picture, PICTURE_SUFFIXES)
+    model = make_method(method, random_state=random_state, n_jobs=n_jobs)
+    say("Simulating four materials at 0.1, 0.2, 0.4 and 0.8 mg. A first run also compiles.")
+    data = make_pind_dataset(n_specimens=4, duration=0.15, random_state=random_state)
+    X, y, unseen = data.recordings, data.labels, data.groups == _UNSEEN_MASS
+    say(
+        f"Training {method!r} on {np.sum(~unseen)} recordings; testing on {unseen.sum()} of 0.4 mg."
+    )
+    with working():
+        fit_with(model, X[~unseen], y[~unseen], groups=data.specimens[~unseen])
+        result = Evaluation(y[unseen], model.predict(X[unseen])[None], None, "balanced accuracy")
+    say("\nConfusion matrix")
+    show(result.confusion().rename_axis("true \\ predicted"), index=True)
+    say(f"\nBalanced accuracy {result.mean:.2f}, simulated: it shows only that the code works.")
+
+    pulses = find_pulses(X[0].samples)
+    first = max(pulses[np.diff(pulses).argmax(), 0] - _SHOWN_SAMPLES // 8, 0)
+    modes = ceemdan(X[0].samples[first : first + _SHOWN_SAMPLES], n_modes=5)
+    shown = replace(X[0], pulses=pulses, name=f"simulated {y[0]}, {data.masses_mg[0]} mg")
+    write_picture(plot_modes(shown, modes, first), picture)
+
+
+def plugins() -> None:
+    """List the installed plugins, and what each provides."""
+    from textwrap import fill
+
+    from ..plugins import entries
+    from ..plugins.registry import KINDS
+
+    offers: dict[str, dict[str, list[str]]] = {}
+    for kind in KINDS:
+        for name, entry in entries(kind).items():
+            offers.setdefault(entry.plugin, {}).setdefault(kind, []).append(name)
+    for plugin, kinds in offers.items():
+        say(plugin)
+        for heading, names in kinds.items():
+            line = f"  {heading}: {', '.join(sorted(names))}"
+            say(fill(line, 100, subsequent_indent="    ", break_on_hyphens=False))

@@ -1,0 +1,225 @@
+"""The commands for the test bench: look at one file, and screen a lot."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from . import options as o
+from .output import (
+    PICTURE_SUFFIXES,
+    TABLE_SUFFIXES,
+    check_target,
+    progress,
+    say,
+    show,
+    warn,
+    write_picture,
+    write_table,
+)
+
+if TYPE_CHECKING:
+    from ..screening import DeviceResult, Lot
+
+REJECTS, ERROR, INCONCLUSIVE = 1, 2, 3
+_MAX_ROWS = 20
+
+
+def inspect(
+    file: Annotated[Path, Argument(help="A recording.")],
+    picture: Annotated[
+        Path | None, Option("--output", "-o", help="The picture; by default NAME.png, here.")
+    ] = None,
+    index: Annotated[int, Option(help="Which recording to look at, if the file has several.")] = 0,
+    channel: o.Channel = None,
+    sample_rate: o.SampleRate = None,
+    dtype: o.Dtype = None,
+    n_channels: o.NChannels = 1,
+    scale: o.Scale = 1.0,
+) -> None:
+    """Show what was read from a file and the pulses in it, and draw them."""
+    from dataclasses import replace
+
+    import numpy as np
+    import pandas as pd
+
+    from .._checks import check_count
+    from ..dsp import find_pulses
+    from ..io import list_channels, read_recordings
+    from ..plotting import plot_pulses
+
+    picture = picture or Path(f"{file.stem}.png")
+    check_target(picture, PICTURE_SUFFIXES)
+    reading = o.reading(channel, sample_rate, dtype, n_channels, scale)
+    chosen = reading.pop("channel") or 0
+    names = list_channels(file, **reading)
+    recordings = read_recordings(file, channel=chosen, **reading)
+    check_count("--index", index, 0, len(recordings) - 1)
+    recording = recordings[index]
+    x, rate = recording.samples, recording.rate
+    pulses = find_pulses(x)
+    say(f"{recording.name}\nchannels: {', '.join(f'{i} {n!r}' for i, n in enumerate(names))}")
+    say(f"channel {chosen!r} has {len(recordings)} recording(s)")
+    say(f"{x.size} samples at {rate:.10g} Hz: {recording.duration:.6g} s")
+    say(f"from {x.min():.6g} to {x.max():.6g}; mean {x.mean():.6g}; SD {x.std():.6g}")
+    say(f"{len(pulses)} pulses" + f", of which the first {_MAX_ROWS}" * (len(pulses) > _MAX_ROWS))
+    if len(first := pulses[:_MAX_ROWS]):
+        figures = {
+            "start_s": [f"{start / rate:.6f}" for start, _ in first],
+            "length_s": np.diff(first).ravel() / rate,
+            "peak_to_peak": [np.ptp(x[start:stop]) for start, stop in first],
+        }
+        show(pd.DataFrame(figures))
+    write_picture(plot_pulses(replace(recording, pulses=pulses)), picture)
+
+
+def screen(
+    runs: Annotated[
+        list[Path],
+        Argument(help="A folder, manifest or file. Several are successive runs of one lot."),
+    ],
+    model: Annotated[Path | None, Option(help="Names the material of each reject.")] = None,
+    output: o.Output = None,
+    report: Annotated[Path | None, Option(help="An HTML report to write.")] = None,
+    threshold: Annotated[
+        float | None, Option(help="An absolute peak level, such as 0.02 for 20 mV.")
+    ] = None,
+    empty: Annotated[
+        Path | None, Option(help="Recordings of empty devices, for the noise.")
+    ] = None,
+    shock: Annotated[
+        list[float] | None, Option(help="A shock's time in s. May be repeated.")
+    ] = None,
+    blanking: Annotated[float, Option(help="Seconds ignored after each shock.")] = 0.25,
+    shaker_frequency: Annotated[float | None, Option(help="In Hz; found if not given.")] = None,
+    min_duration: Annotated[float, Option(help="The least monitored time for a pass, in s.")] = 2.0,
+    trust: o.Trust = None,
+    channel: o.Channel = None,
+    sample_rate: o.SampleRate = None,
+    dtype: o.Dtype = None,
+    n_channels: o.NChannels = 1,
+    scale: o.Scale = 1.0,
+) -> None:
+    """Give each device a verdict, and decide on the lot.
+
+    The exit status is 0 if every device passes. Otherwise it is the first that holds of: 2, a file
+    could not be read; 1, a device is rejected; 3, a device or the lot is inconclusive.
+    """
+    import pandas as pd
+
+    from .. import screening
+    from .._checks import check_count
+    from ..io import list_entries
+    from ..screening.lot import MAX_RUNS
+
+    check_count("the number of runs (put one run's files in a folder)", len(runs), high=MAX_RUNS)
+    if len(runs) > 1 and not all(map(_is_collection, runs)):
+        raise ValueError("each of several runs must be a folder or a manifest")
+    reading = o.reading(channel, sample_rate, dtype, n_channels, scale)
+    listings = [list_entries(run, **reading) for run in runs]
+    inputs = [*runs, *(entry.path for entries in listings for entry in entries)]
+    check_target(output, TABLE_SUFFIXES, inputs)
+    check_target(report, (".html", ".htm"))
+    if any("" not in entries[0].paths for entries in listings):
+        raise ValueError("screening takes one sensor; name the manifest's column 'file'")
+    detector = screening.ParticleDetector(
+        threshold,
+        shocks=shock or (),
+        blanking=blanking,
+        shaker_frequency=shaker_frequency,
+        min_duration=min_duration,
+    )
+    detector.check_parameters()
+    if empty is not None:
+        detector.fit([r for each in list_entries(empty, **reading) for r in each.read(lazy=True)])
+    classifier = None if model is None else _classifier(model, trust or [])
+
+    results = [
+        [
+            result
+            for entry in progress(entries, len(entries), "Screening")
+            for result in screening.screen_file(
+                entry.path, detector, classifier, outline=report is not None, **entry.options
+            )
+        ]
+        for entries in listings
+    ]
+    lot = _judge(runs, results)
+    devices = [result for run in results for result in run]
+    table = pd.DataFrame(result.row() for result in devices)
+    table = table.astype({"bursts": "Int64", "locked_bursts": "Int64"})
+    if len(runs) > 1:
+        table.insert(0, "run", [number for number, run in enumerate(results, 1) for _ in run])
+    wanted = ["run", "device", "verdict", *["material", "probability"] * bool(model), "reason"]
+    show(table.filter(wanted))
+    tally = ", ".join(
+        f"{count} {verdict}" for verdict, count in table["verdict"].value_counts().items()
+    )
+    say(f"\n{tally}\nLot: {lot.decision}: {lot.reason}")
+    write_table(table, output)
+    if report is not None:
+        stated = detector.get_params() | reading | {"empty devices": empty, **_about(model)}
+        settings = {name: value for name, value in stated.items() if value not in (None, ())}
+        title = f"PIND screening of {', '.join(run.resolve().name for run in runs)}"
+        screening.write_report(report, devices, lot=lot, title=title, parameters=settings)
+        say(f"Saved {report}")
+    for result in devices:
+        if result.verdict == "error":
+            warn(f"error: {result.name}: {result.reason}")
+    found = {*table["verdict"], lot.decision}
+    statuses = {"error": ERROR, "reject": REJECTS, "inconclusive": INCONCLUSIVE}
+    raise typer.Exit(next((status for word, status in statuses.items() if word in found), 0))
+
+
+def _is_collection(path: Path) -> bool:
+    from ..io.listing import is_manifest
+
+    return path.is_dir() or is_manifest(path)
+
+
+def _classifier(path: Path, trusted: list[str]) -> Any:
+    from .. import load_model
+
+    model = load_model(path, trusted=trusted)
+    if not hasattr(model, "classes_"):
+        raise ValueError(f"{path}: it is not a trained model of materials")
+    return model
+
+
+def _about(model: Path | None) -> dict[str, Any]:
+    from .. import model_info
+
+    if model is None:
+        return {}
+    info = model_info(model)
+    scores = info["scores"].items()
+    rounded = (
+        f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
+        for key, value in scores
+    )
+    return {
+        "model": model,
+        "model classes": ", ".join(map(str, info["classes"])),
+        "model score": ", ".join(text for text in rounded if not text.endswith(" nan")) or None,
+    }
+
+
+def _judge(runs: list[Path], results: list[list["DeviceResult"]]) -> "Lot":
+    """Decide on the lot. A device is known by its file's name, and a reject is not retested."""
+    from ..screening import Lot, judge_lot
+
+    rejected: set[str] = set()
+    everyone: list[set[str]] = []
+    verdicts = []
+    for run, devices in zip(runs, results, strict=True):
+        root = run if run.is_dir() else run.parent
+        named = [(each.name.removeprefix(f"{root}/"), each.verdict) for each in devices]
+        left = [(name, verdict) for name, verdict in named if name not in rejected]
+        everyone.append({name for name, _ in left})
+        verdicts.append(["inconclusive" if verdict == "error" else verdict for _, verdict in left])
+        if missing := everyone[0] - rejected - everyone[-1]:
+            reason = f"{min(missing)} is missing from {run}"
+            return Lot("inconclusive", reason, len(everyone[0]), len(rejected))
+        rejected |= {name for name, verdict in left if verdict == "reject"}
+    return judge_lot(verdicts)
