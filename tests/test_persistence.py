@@ -1,0 +1,81 @@
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skops.io
+from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from stored_models import FOLDER, METHODS, answers, example
+
+import sklearn_pind as pind
+from sklearn_pind.persistence import FORMAT_VERSION
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn_pind.dsp.ScreeningWarning")
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_survives_a_round_trip(name, tmp_path):
+    model, X, y = example(name, memory=tmp_path / "private")
+    pind.save_model(model.fit(X, y), "model.skops", scores={"mean": np.float64(0.5)})
+    loaded = pind.load_model("model.skops")
+    assert_allclose(answers(loaded, X), answers(model, X))
+    assert b"private" not in zipfile.ZipFile("model.skops").read("schema.json")
+    info = pind.model_info("model.skops")
+    assert info["classes"] == list(getattr(model, "classes_", []))
+    assert (info["scores"], len(info["sample_rates"]) > 0) == ({"mean": 0.5}, True)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_files_of_every_format_version_still_answer(version, name):
+    path = FOLDER / f"format{version}" / f"{name}.skops"
+    _, X, _ = example(name)
+    assert_allclose(
+        answers(pind.load_model(path), X[::5]),
+        pind.model_info(path)["scores"]["answers"],
+        atol=0.02,
+    )
+
+
+def test_a_detector_and_a_function_by_trust():
+    pind.save_model(pind.ParticleDetector(0.02).fit([np.arange(9.0)]), "model.skops")
+    assert pind.load_model("model.skops").noise_ == np.arange(9).std()
+    pind.save_model(make_pipeline(FunctionTransformer(os.system)), "model.skops")
+    with pytest.raises(ValueError, match=r"model.skops: it holds \w+\.system"):
+        pind.load_model("model.skops")
+
+
+def test_damaged_foreign_and_newer_files():
+    pind.save_model(pind.BPClassifier().fit([[0], [1]], [0, 1]), "good.skops")
+    data = Path("good.skops").read_bytes()
+    Path("short.skops").write_bytes(data[:-200])
+    Path("flipped.skops").write_bytes(data[:80] + bytes(20) + data[100:])
+    Path("pickle.skops").write_bytes(b"\x80\x04N.")
+    skops.io.dump([1], "foreign.skops")
+    with zipfile.ZipFile("newer.skops", "w") as archive:
+        archive.writestr("pind.json", json.dumps({"format_version": FORMAT_VERSION + 1}))
+    causes = {
+        "foreign": "not one that save_model wrote",
+        "newer": "upgrade",
+        "lost": "no such file",
+    }
+    for name in ("short", "flipped", "pickle", *causes):
+        with pytest.raises(ValueError, match=f"{name}.skops: .*{causes.get(name, 'damaged')}"):
+            pind.load_model(f"{name}.skops")
+
+
+def test_an_interrupted_save_keeps_the_old_file(monkeypatch):
+    def interrupted(model, path, **options):
+        path.write_text("half")
+        raise KeyboardInterrupt
+
+    Path("model.skops").write_text("old")
+    monkeypatch.setattr(skops.io, "dump", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        pind.save_model(pind.BPClassifier(), "model.skops")
+    assert [path.read_text() for path in Path().iterdir()] == ["old"]
