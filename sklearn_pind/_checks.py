@@ -31,6 +31,8 @@ def check_count(name: str, value: object, low: int = 1, high: float = math.inf) 
 
 def check_positive(name: str, value: object, *, or_zero: bool = False) -> None:
     """Refuse a value that is not a finite number above zero."""
+    if type(value) is float and 0 < value < math.inf:
+        return
     if not isinstance(value, Real) or not (0 < float(value) < math.inf or (or_zero and value == 0)):
         kind = "zero or a positive" if or_zero else "a positive"
         raise ValueError(f"{name} must be {kind} finite number; got {value!r}")
@@ -50,19 +52,25 @@ def as_samples(x: ArrayLike) -> Floats:
     if array.dtype.kind not in "biufO":
         raise ValueError(f"samples must be real numbers; got {array.dtype}")
     check_length(array.size)
-    samples = np.ascontiguousarray(array, dtype=np.float64).view()
-    samples.flags.writeable = False
+    samples = np.ascontiguousarray(array, np.float64).view()
+    samples.setflags(False)
     return samples
 
 
 def check_samples(x: ArrayLike) -> Floats:
     """Return ``as_samples(x)``, refusing an empty signal and any NaN or infinity."""
-    samples = as_samples(x)
+    return check_finite(as_samples(x))
+
+
+def check_finite(samples: Floats) -> Floats:
+    """Refuse an empty signal, and any NaN or infinity."""
     if not samples.size:
         raise ValueError("there are no samples; the minimum length is 1")
-    finite = np.isfinite(samples)
-    if not finite.all():
-        index = finite.argmin()
+    # The sum of squares is the quickest way to see that there is nothing to look for.
+    if not math.isfinite(np.vdot(samples, samples)):
+        index = np.argmin(np.abs(samples) < np.inf)
+        if math.isfinite(samples[index]):
+            raise ValueError("the samples are too large to square; rescale them")
         value = "NaN" if np.isnan(samples[index]) else samples[index]
         raise ValueError(f"sample {index} is {value}; every sample must be finite")
     return samples

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,6 +30,8 @@ def parallel_map(
     """Apply ``function`` to each item, in order, on threads or on joblib's active backend."""
     watcher = _watcher.get()
     with watching(None):  # Only the outermost loop is worth a bar.
-        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-        results = parallel(delayed(function)(item) for item in items)
+        results: Iterable[Result] = map(function, items)
+        if len(items) > 1 and n_jobs != 1 and effective_n_jobs(n_jobs) > 1:
+            parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+            results = parallel(delayed(function)(item) for item in items)
         return list(watcher(results, len(items), description) if watcher else results)

@@ -76,8 +76,7 @@ class SignalStage(TransformerMixin, RecordingEstimator, metaclass=ABCMeta):
             stage.n_jobs = 1  # The workers go to the recordings; one alone may share them out.
         if all(isinstance(recording, LazyRecording) for recording in recordings):
             return as_batch(map(stage._apply, recordings))
-        n_jobs = self.n_jobs if len(recordings) > 1 else 1
-        return as_batch(parallel_map(stage._apply, recordings, n_jobs, type(self).__name__))
+        return as_batch(parallel_map(stage._apply, recordings, self.n_jobs, type(self).__name__))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the name of the one output column, ``["recording"]``."""
@@ -157,12 +156,15 @@ def blank_table(
 ) -> tuple[Floats, list[int]]:
     """Return a table that holds the result for silent recordings, and the rows left to measure."""
     check_choice("if_silent", if_silent, get_args(IfSilent))
-    silences = [recording.silence for recording in recordings]
-    for recording, silence in zip(recordings, silences, strict=True):
-        if silence and if_silent == "raise":
-            raise ValueError(f"{recording.name}: {silence}")
     table = np.full((len(recordings), n_columns), 0.0 if if_silent == "zero" else np.nan)
-    return table, [row for row, silence in enumerate(silences) if not silence]
+    if if_silent == "zero":  # A dead channel is measured: a constant still has a mean.
+        return table, [
+            i for i, each in enumerate(recordings) if each.pulses is None or each.pulses.size
+        ]
+    for recording in recordings if if_silent == "raise" else ():
+        if recording.is_silent:
+            raise ValueError(f"{recording.name}: {recording.silence}")
+    return table, [row for row, each in enumerate(recordings) if not each.is_silent]
 
 
 def measure_in_chunks(
@@ -176,11 +178,12 @@ def measure_in_chunks(
     then let go.
     """
     order = np.argsort([_size(recording) for recording in recordings], kind="stable")
-    chunks = list(_chunks([recordings[index] for index in order]))
+    chunks = list(_chunks([recordings[index] for index in order.tolist()]))
     parts = parallel_map(partial(_measure_chunk, measure), chunks, n_jobs, "Measuring")
-    pairs = [pair for part in parts for pair in part]
-    pairs = [pairs[index] for index in np.argsort(order)]
-    return [result for result, _ in pairs], [rate for _, rate in pairs]
+    results = [result for some, _ in parts for result in some]
+    rates = [rate for _, some in parts for rate in some]
+    back = np.argsort(order).tolist()
+    return [results[index] for index in back], [rates[index] for index in back]
 
 
 def check_rates(
@@ -200,9 +203,12 @@ def check_rates(
 
 def _measure_chunk(
     measure: Callable[[list[Recording]], Iterable[Result]], chunk: list[AnyRecording]
-) -> list[tuple[Result, float | None]]:
+) -> tuple[list[Result], list[float | None]]:
     loaded = [recording.load() for recording in chunk]
-    return list(zip(measure(loaded), (each.sample_rate for each in loaded), strict=True))
+    results = list(measure(loaded))
+    if len(results) != len(loaded):
+        raise ValueError(f"{len(loaded)} recordings were measured, and gave {len(results)} rows")
+    return results, [each.sample_rate for each in loaded]
 
 
 def _size(recording: AnyRecording) -> int:

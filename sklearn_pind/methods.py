@@ -179,10 +179,11 @@ def _depth_features(sensor: str, reference: Any, gate: Gate) -> Pipeline:
             ("average", PeriodAverager()),
             ("subtract", ReferenceSubtractor(periods, periodic=True, match_gain=False)),
         ]
+    # Soft thresholding suits a smooth response, and would shrink an echo.
     return Pipeline(
         [
             *steps,
-            ("denoise", WaveletDenoiser(rule="hard")),
+            ("denoise", WaveletDenoiser(rule="hard" if sensor == "ultrasonic" else "soft")),
             ("features", PINDFeaturizer(sensor, if_silent="raise")),
             ("select", DSReliefFSelector(5, target="continuous")),
         ]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import as_samples, check_positive, check_samples, naming
+from ._checks import as_samples, check_finite, check_positive, naming
 from ._typing import Array, Floats, Indices
 
 
@@ -47,15 +47,15 @@ class Recording:
     source_pulses: Indices | None = None
 
     def __post_init__(self) -> None:
-        fields = vars(self)
-        fields["samples"] = as_samples(self.samples)
+        settle = object.__setattr__  # The class is frozen.
+        settle(self, "samples", as_samples(self.samples))
         if self.sample_rate is not None:
             check_positive("sample_rate", self.sample_rate)
-            fields["sample_rate"] = float(self.sample_rate)
+            settle(self, "sample_rate", float(self.sample_rate))
         if self.pulses is not None:
-            fields["pulses"] = _as_bounds(self.pulses, self.samples.size)
+            settle(self, "pulses", _as_bounds(self.pulses, self.samples.size))
         if self.baseline is not None:
-            fields["baseline"] = as_samples(self.baseline)
+            settle(self, "baseline", as_samples(self.baseline))
 
     def __repr__(self) -> str:
         facts = [repr(self.name)] if self.name else []
@@ -152,7 +152,7 @@ class LazyRecording:
         """Read the recording and apply its stages."""
         with naming(self.name):
             recording = replace(self.read(), name=self.name)
-            check_samples(recording.samples)
+            check_finite(recording.samples)
             for stage in self.stages:
                 recording = stage(recording)
         return recording
@@ -219,16 +219,20 @@ def as_batch(recordings: Iterable[AnyRecording]) -> Array:
 def _admit(item: Any, name: str, sample_rate: float | None) -> AnyRecording:
     if isinstance(item, LazyRecording):
         return item
-    if not isinstance(item, Recording):
-        with naming(name):
-            if item is None or np.isscalar(item):
+    try:
+        if not isinstance(item, Recording):
+            if not hasattr(item, "__len__") or isinstance(item, str):
                 raise ValueError(
                     f"expected a signal and got {item!r}. Reshape your data to one signal per "
                     "item or row, and check that none is missing"
                 )
-            return Recording(check_samples(item), sample_rate, name=name)
-    with naming(item.name or name):
-        check_samples(item.samples)
+            item = Recording(item, sample_rate, name=name)
+        check_finite(item.samples)
+    except (
+        ValueError
+    ):  # Entering this for each of many short pulses would cost more than the check.
+        with naming((isinstance(item, Recording) and item.name) or name):
+            raise
     if item.name and (item.sample_rate or not sample_rate):
         return item
     return replace(item, name=item.name or name, sample_rate=item.sample_rate or sample_rate)

@@ -5,14 +5,14 @@ distance by at most one step per column, so only pairs that could be near are me
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .._typing import Array, Floats, Indices
 from ._jit import kernel
-from ._simd import WORD, below_bits
+from ._simd import WORD, below_bits, lowest_bit
 
 _TILE = 512  # Candidates that stay in cache while every probe meets them.
 _FAR = np.iinfo(np.int16).max
+_LANES = 32
 _GROUP = 4  # Columns added to the distances in one pass.
 
 
@@ -34,7 +34,7 @@ def nearest(rows: Floats, probes: Indices, pool: Indices, k: int) -> tuple[Float
     indices = np.full((probes.size, k), -1)
     tile = np.zeros((width, _TILE), np.int16)
     exact = np.empty((_TILE, n_columns))
-    coarse = np.empty(_TILE, np.int16)
+    coarse = np.empty(_TILE + _LANES, np.int16)
     for first in range(0, pool.size, _TILE):
         count = min(_TILE, pool.size - first)
         for j in range(count):
@@ -46,17 +46,20 @@ def nearest(rows: Floats, probes: Indices, pool: Indices, k: int) -> tuple[Float
             if worst == 0:
                 continue
             _coarse_distances(tile, coarse_probes, p, coarse)
+            limit = np.int16(min(worst * steps + n_columns + 1, _FAR))
+            if first == 0 and k <= _LANES <= count // 2:
+                limit = np.int16(min(_first_bound(coarse, count, k) + 2 * n_columns + 1, _FAR))
+            probe = rows[probes[p]]
             for base in range(0, count, WORD):
-                limit = np.int16(min(worst * steps + n_columns + 1, _FAR))
                 near = below_bits(coarse, base, limit)
                 while near:
-                    j = base + np.intp(trailing_zeros(near))
+                    j = base + int(np.intp(lowest_bit(near)))
                     near &= near - np.uint64(1)
-                    if j >= count or pool[first + j] == probes[p]:
+                    if j >= count or coarse[j] >= limit or pool[first + j] == probes[p]:
                         continue
                     distance = 0.0
                     for column in range(n_columns):
-                        distance += abs(exact[j, column] - rows[probes[p], column])
+                        distance += abs(exact[np.uint64(j), column] - probe[column])
                     if distance < worst:
                         slot = k - 1
                         while slot and distances[p, slot - 1] > distance:
@@ -65,6 +68,7 @@ def nearest(rows: Floats, probes: Indices, pool: Indices, k: int) -> tuple[Float
                             slot -= 1
                         distances[p, slot], indices[p, slot] = distance, pool[first + j]
                         worst = distances[p, k - 1]
+                        limit = np.int16(min(worst * steps + n_columns + 1, limit))
     return distances, indices
 
 
@@ -78,6 +82,24 @@ def mean_gaps(rows: Floats, probes: Indices, neighbours: Indices) -> Floats:
             for column in range(rows.shape[1]):
                 gaps[p, column] += abs(rows[probes[p], column] - rows[other, column]) / count
     return gaps
+
+
+@kernel
+def _first_bound(coarse: Array, count: int, k: int) -> int:
+    """Return a distance that over ``k`` candidates are within, from the least in each lane."""
+    least = coarse[_TILE:]
+    for lane in range(_LANES):
+        least[lane] = coarse[lane]
+    for base in range(_LANES, count - _LANES + 1, _LANES):
+        for lane in range(_LANES):
+            least[lane] = min(least[lane], coarse[np.uint64(base + lane)])
+    bound = _FAR
+    for lane in range(_LANES):
+        within = 0
+        for other in range(_LANES):
+            within += least[other] <= least[lane]
+        bound = min(bound, least[lane] if within > k else _FAR)  # One may be the probe itself.
+    return bound
 
 
 @kernel

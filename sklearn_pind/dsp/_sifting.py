@@ -15,11 +15,10 @@ unsigned where it matters: numba's test for a negative index would stop a loop f
 
 import numpy as np
 from numba import uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .._typing import Floats, Indices
 from ._jit import kernel
-from ._simd import LANES, WORD, greater_bits, store_cubic
+from ._simd import LANES, WORD, greater_bits, lowest_bit, store_cubic
 
 _MIN_EXTREMA = 3
 _TILE = 896  # Knots whose cubics are worked out together.
@@ -135,7 +134,7 @@ def _find_knots(x: Floats, n: int, positions: Indices, values: Floats) -> int:
         was_rising, was_flat = rising >> uint64(WORD - 1), flat >> uint64(WORD - 1)
         before = count
         while turns:
-            at = uint64(base) + trailing_zeros(turns)
+            at = uint64(base) + lowest_bit(turns)
             positions[count], values[count] = at + at, x[at]
             count += one
             turns &= turns - one
@@ -243,5 +242,5 @@ def _write_mean(
         start, stop = stop, (positions[uint64(first + j + 1)] + 1) >> 1
         cubic = constant[j], linear[j], square[j], cube[j]
         store_cubic(mean, start, real(0), cubic)
-        for t in range(LANES, max(stop - start, usual), LANES):
-            store_cubic(mean, start + t, real(t), cubic)
+        for step in range(LANES, max(stop - start, usual), LANES):
+            store_cubic(mean, start + step, real(step), cubic)

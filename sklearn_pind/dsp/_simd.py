@@ -56,6 +56,16 @@ def below_bits(typing_context: Any, x: Any, start: Any, limit: Any) -> Any:
     return types.uint64(x, types.intp, x.dtype), generate
 
 
+@intrinsic
+def lowest_bit(typing_context: Any, word: Any) -> Any:
+    """Return the position of the lowest bit that is set. One must be."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(1))
+
+    return word(word), generate
+
+
 def _chooser(comparison: str) -> Any:
     """Build a ``min`` or ``max`` for finite floats. numba's own stop a loop from vectorising."""
 

@@ -5,7 +5,7 @@ Each kernel returns one row per field of the matching tuple in ``features.signal
 
 import numpy as np
 
-from .._typing import Array, Floats, Indices
+from .._typing import Array, Floats, Indices, Mask
 from ._jit import kernel
 from ._simd import greater, lesser
 
@@ -102,24 +102,14 @@ def bands(magnitudes: Floats, edges: Indices) -> Floats:
 
 
 @kernel
-def centred_rows(rows: Floats) -> Floats:
-    """Return each row less its first sample, which takes a large offset out of the FFT exactly."""
-    out = np.empty_like(rows)
-    for row in range(len(rows)):
-        for i in range(rows.shape[1]):
-            out[row, i] = rows[row, i] - rows[row, 0]
-    return out
-
-
-@kernel
-def write_magnitudes(spectra: Array, out: Floats) -> None:
-    """Write ``abs(spectra)`` row after row, with nothing at 0 Hz."""
+def write_magnitudes(spectra: Array, varies: Mask, out: Floats) -> None:
+    """Write ``abs(spectra)`` row after row, with nothing at 0 Hz or for a constant."""
     n_bins = spectra.shape[1]
     for row in range(len(spectra)):
         magnitude = out[row * n_bins : (row + 1) * n_bins]
         for k in range(n_bins):
             magnitude[k] = np.sqrt(spectra[row, k].real ** 2 + spectra[row, k].imag ** 2)
-        magnitude[0] = 0
+        magnitude[: 1 if varies[row] else n_bins] = 0
 
 
 @kernel

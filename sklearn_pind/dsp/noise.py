@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from .._typing import Floats, Indices, Mask
+from .._typing import Floats, Indices
 from ._jit import kernel
 
 _BLOCK = 16  # Frames that are judged together, so that the choice does not bias the noise's spread.
 _QUIETEST = 0.03  # The share of a recording that must be free of pulses.
 _SAME_LEVEL = 3.0  # Blocks of one stationary noise differ by less than this.
-_MAX_FRAMES = 1 << 14  # More add nothing to a median.
+_SURVEYED_BLOCKS = (64, 256)  # The least and the most. More add nothing to a median.
 _MAX_SPREAD = 0.36  # That of the narrowest stationary noise. Anything wider is signal.
 _ORDER = 8
+_CELLS_PER_TILE = 32
 
 
 class Gate(NamedTuple):
@@ -23,16 +23,23 @@ class Gate(NamedTuple):
     high: float
 
 
-def quiet_frames(level: Floats, live: Mask) -> Indices:
-    """Return the live frames that lie in the quietest stationary stretches of a recording."""
-    frames = np.flatnonzero(live)
+def survey(n_frames: int) -> Indices:
+    """Return blocks of frames from all over a recording: enough to find its noise in."""
+    count = int(np.clip(n_frames // (4 * _BLOCK), *_SURVEYED_BLOCKS))
+    if n_frames <= count * _BLOCK:
+        return np.arange(n_frames)
+    firsts = np.arange(count) * (n_frames - _BLOCK) // (count - 1)
+    return (firsts[:, None] + np.arange(_BLOCK)).ravel()
+
+
+def quiet_frames(level: Floats, frames: Indices) -> Indices:
+    """Return those of the frames that lie in the quietest stationary stretches."""
     size = int(np.clip(frames.size // 10, 1, _BLOCK))
     blocks = frames[: frames.size // size * size].reshape(-1, size)
     medians = np.sort(level[blocks])[:, size // 2]
     floor = np.sort(medians)[int(_QUIETEST * medians.size)]
     # The fewer frames behind a median, the more it wanders.
-    quiet = blocks[medians <= _SAME_LEVEL ** ((_BLOCK / size) ** 0.25) * floor]
-    return quiet[:: quiet.size // _MAX_FRAMES + 1].ravel()
+    return blocks[medians <= _SAME_LEVEL ** ((_BLOCK / size) ** 0.25) * floor].ravel()
 
 
 def noise_gate(noise: Floats, white_spread: float, floor: float) -> Gate:
@@ -53,11 +60,57 @@ def noise_gate(noise: Floats, white_spread: float, floor: float) -> Gate:
 def whitening_filter(noise: Floats) -> Floats:
     """Return the taps, oldest sample first, of the prediction-error filter of rows of noise."""
     order = min(_ORDER, noise.size // 256, noise.shape[1] // 4)
-    lagged = sliding_window_view(noise, order + 1, axis=1).reshape(-1, order + 1)
-    products = lagged.T @ lagged
+    products = _lagged_products(noise, order)
     # A white floor 40 dB down keeps the filter from magnifying bands that hold nothing.
     products += (1e-4 * products[-1, -1] or 1.0) * np.eye(order + 1)
     return np.append(-np.linalg.solve(products[:-1, :-1], products[:-1, -1]), 1.0)
+
+
+@kernel
+def _lagged_products(rows: Floats, order: int) -> Floats:
+    products = np.empty((order + 1, order + 1))
+    width = rows.shape[1] - order
+    for i in range(order + 1):
+        for j in range(i + 1):
+            total = 0.0
+            for row in range(len(rows)):
+                for t in range(width):
+                    total += rows[row, np.uint64(t + i)] * rows[row, np.uint64(t + j)]
+            products[i, j] = products[j, i] = total
+    return products
+
+
+@kernel
+def cell_powers(x: Floats, offset: float, scale: float, taps: Floats, edges: Indices) -> Floats:
+    """Return two rows: each cell's mean :func:`error_power`, and its variance of ``x / scale``."""
+    out = np.empty((2, edges.size - 1))
+    weights = np.zeros(_ORDER + 1, np.float32)  # Always as many, so that their loop unrolls.
+    for lag in range(taps.size):
+        weights[_ORDER + 1 - taps.size + lag] = taps[lag] * scale
+    tile = np.zeros((_CELLS_PER_TILE + 8) * (edges[2] - edges[1]) + _ORDER, np.float32)
+    gain = 1 / scale
+    for first in range(0, edges.size - 1, _CELLS_PER_TILE):
+        last = min(first + _CELLS_PER_TILE, edges.size - 1)
+        lead = max(_ORDER - edges[first], 0)
+        source, target = x[edges[first] - _ORDER + lead : edges[last]], tile[lead:]
+        for i in range(source.size):
+            target[i] = (source[i] - offset) * gain
+        for cell in range(first, last):
+            start = np.uint64(max(edges[cell], _ORDER) - edges[first])
+            count = edges[cell + 1] - max(edges[cell], _ORDER)
+            errors = total = squares = np.float32(0)
+            for i in range(count):
+                at, error = start + np.uint64(i), np.float32(0)
+                for lag in range(_ORDER + 1):
+                    error += weights[lag] * tile[at + np.uint64(lag)]
+                value = tile[at + np.uint64(_ORDER)]
+                errors, total, squares = (
+                    errors + error * error,
+                    total + value,
+                    squares + value * value,
+                )
+            out[0, cell], out[1, cell] = errors / count, squares / count - (total / count) ** 2
+    return out
 
 
 @kernel

@@ -8,8 +8,18 @@ from numpy.typing import ArrayLike
 from .._checks import check_choice, check_count, check_positive, check_samples
 from .._typing import Floats, Indices, Mask
 from ._jit import kernel
+from ._sums import extremes
 from .frames import frame_powers, frame_starts
-from .noise import Gate, error_power, noise_gate, quantisation_step, quiet_frames, whitening_filter
+from .noise import (
+    Gate,
+    cell_powers,
+    error_power,
+    noise_gate,
+    quantisation_step,
+    quiet_frames,
+    survey,
+    whitening_filter,
+)
 
 FRAME_LENGTH = 200
 _MIN_FRAME_LENGTH = 16
@@ -85,7 +95,7 @@ def find_pulses(
     if fixed is None:
         pulses = frames.adaptive_pulses()
     else:
-        variance = frames.variance
+        variance = frames.measure(np.arange(frames.starts.size))
         level = variance.mean() if reference == "mean" else np.median(variance[frames.quiet()])
         runs = dual_threshold(variance > fixed.low * level, variance > fixed.high * level)
         pulses = frames.to_samples(runs)
@@ -130,20 +140,28 @@ class _Frames:
 
     def __init__(self, x: Floats, length: int) -> None:
         self.x, self.length, self.hop = x, length, 2 * length // 5
-        self.scale = float(np.ptp(x))
+        low, high = extremes(x)
+        self.scale = high - low
         self.starts = frame_starts(x.size, length, self.hop)
         self.edges = np.append(self.starts + (length - self.hop) // 2, x.size)
         self.edges[0] = 0
-        pieces = frame_powers(x, self.starts, length, self.scale)
-        self.variance = np.concatenate([_magnitude_variance(piece) for piece in pieces])
+        self.variance = np.full(self.starts.size, np.nan)
+
+    def measure(self, frames: Indices) -> Floats:
+        """Return the band variance of some frames, working out those not yet known."""
+        if (new := frames[np.isnan(self.variance[frames])]).size:
+            pieces = frame_powers(self.x, self.starts[new], self.length, self.scale)
+            self.variance[new] = np.concatenate([_magnitude_variance(piece) for piece in pieces])
+        return self.variance[frames]
 
     def to_samples(self, runs: Indices) -> Indices:
         return self.edges[runs]
 
     def quiet(self) -> Indices:
+        surveyed = survey(self.starts.size)
         # A dropout is not the noise floor; but where most frames are silent, silence is.
-        live = self.variance > 1e-28
-        return quiet_frames(self.variance, live if live.mean() > 0.5 else np.ones_like(live))
+        live = self.measure(surveyed) > 1e-28
+        return quiet_frames(self.variance, surveyed[live] if live.mean() > 0.5 else surveyed)
 
     def adaptive_pulses(self) -> Indices:
         quiet = self.quiet()
@@ -152,15 +170,21 @@ class _Frames:
         variance_gate = noise_gate(self.variance[quiet], spread, _RAYLEIGH_VARIANCE * rounding)
 
         calm = quiet[self.variance[quiet] <= variance_gate.low]
-        calm = calm[:: calm.size // 256 + 1]
+        calm = calm[:: calm.size // 128 + 1]
         noise = self.x[self.edges[calm, None] + np.arange(self.hop)]
         offset = noise.mean()
         taps = whitening_filter((noise - offset) / self.scale) / self.scale
-        error = _mean_error_power(self.x, offset, taps, self.edges)
-        error_gate = noise_gate(error[quiet], np.sqrt(2 / 9 / self.hop), rounding)
+        error, power = cell_powers(self.x, offset, self.scale, taps, self.edges)
+        spread = np.sqrt(2 / 9 / self.hop)
+        error_gate = noise_gate(error[quiet], spread, rounding)
+        high, low = error > error_gate.high, error > error_gate.low
 
-        high = (self.variance > variance_gate.high) | (error > error_gate.high)
-        low = (self.variance > variance_gate.low) | (error > error_gate.low)
+        # The FFT is most of the cost, and a frame with no more power than the noise needs none.
+        stirring = low | (power > noise_gate(power[quiet], spread, rounding).low)
+        doubtful = np.flatnonzero(_widened(stirring, 2) & ~high)
+        variance = self.measure(doubtful)
+        high[doubtful] = variance > variance_gate.high
+        low[doubtful] |= variance > variance_gate.low
         runs = _split_at_bounces(merge_spans(dual_threshold(low, high), gap=2), error, high)
         pulses = self.to_samples(runs)
         # An onset lies between the end of the last pulse and the end of the first loud frame.
@@ -201,15 +225,12 @@ def _magnitude_variance(powers: Floats) -> Floats:
     return variance
 
 
-@kernel
-def _mean_error_power(x: Floats, offset: float, taps: Floats, edges: Indices) -> Floats:
-    means = np.empty(edges.size - 1)
-    buffer = np.empty(np.diff(edges).max())
-    for cell in range(means.size):
-        power = buffer[: edges[cell + 1] - edges[cell]]
-        error_power(x, offset, taps, edges[cell], power)
-        means[cell] = power.sum() / power.size
-    return means
+def _widened(mask: Mask, reach: int) -> Mask:
+    wide = mask.copy()
+    for step in range(1, reach + 1):
+        wide[step:] |= mask[:-step]
+        wide[:-step] |= mask[step:]
+    return wide
 
 
 @kernel

@@ -57,10 +57,6 @@ class PINDFeaturizer(Featurizer):
         """Return the features of each recording."""
         formulas = _resolve(self.features).values()
         table, heard = blank_table(recordings, len(formulas), self.if_silent)
-        if self.if_silent == "zero":  # A constant still has a mean, and so on.
-            heard = [
-                i for i, each in enumerate(recordings) if each.pulses is None or len(each.pulses)
-            ]
         if heard:
             signals = Signals([recordings[row] for row in heard])
             table[heard] = np.transpose([formula(signals) for formula in formulas])

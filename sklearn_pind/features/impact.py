@@ -40,7 +40,7 @@ class ImpactFeaturizer(Featurizer):
     frame_lengths : list of int, default=(128, 512, 2048)
         In samples. Frames overlap by half.
     if_silent : {"nan", "zero", "raise"}, default="nan"
-        What a recording with no pulse, or a dead one, gets.
+        What a recording with no pulse gets, as in :class:`PINDFeaturizer`.
     sample_rate : float, optional
         The rate of bare arrays, in Hz.
     n_jobs : int, optional
@@ -97,7 +97,7 @@ def _describe(
     recording: Recording, families: Sequence[str], lengths: Sequence[int]
 ) -> dict[str, Floats]:
     x, pulses = recording.samples, recording.bounds
-    scale = np.subtract(*extremes(x)[::-1])
+    scale = np.subtract(*extremes(x)[::-1]) or 1.0
     parts = {}
     for length in lengths:
         padded = x if x.size >= 2 * length else np.pad(x, (0, 2 * length - x.size), "edge")

@@ -36,7 +36,7 @@ class MultiScaleSpectrum(Featurizer):
     random_state : int, RandomState or None, default=0
         Seed of their noise.
     if_silent : {"nan", "zero", "raise"}, default="nan"
-        What a recording with no pulse, or a dead one, gets.
+        What a recording with no pulse gets, as in :class:`PINDFeaturizer`.
     sample_rate : float, optional
         The rate of bare arrays, in Hz.
     n_jobs : int, optional

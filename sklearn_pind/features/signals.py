@@ -127,12 +127,13 @@ class Signals:
     @cached_property
     def _magnitudes(self) -> Floats:
         magnitudes = np.empty(self._bin_edges[-1])
+        varies = self.amplitudes.maximum > self.amplitudes.minimum
         # Neighbours of one length go through the FFT together.
         runs = np.flatnonzero(np.diff(self.lengths, prepend=-1, append=-1))
         for first, last in pairwise(runs):
             rows = self._values[self._edges[first] : self._edges[last]].reshape(last - first, -1)
-            spectra = fft.rfft(_sums.centred_rows(rows), overwrite_x=True)
-            _sums.write_magnitudes(spectra, magnitudes[self._bin_edges[first] :])
+            out = magnitudes[self._bin_edges[first] :]
+            _sums.write_magnitudes(fft.rfft(rows), varies[first:last], out)
         return magnitudes
 
 

@@ -13,6 +13,7 @@ NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 GROUPED = r"[-+]?[1-9]\d{0,2},\d{3}"  # Its comma may mark thousands.
 
 _HEAD_BYTES = 1 << 16
+_HEAD_LINES = 600
 _PROBE_ROWS = 50
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _is_number = re.compile(NUMBER, re.ASCII).fullmatch
@@ -59,9 +60,11 @@ def split_line(line: str, separator: str) -> Row:
     """Return the cells of one line."""
     if separator == BLANKS:
         line = re.sub(r"\s+", BLANKS, line.strip())
+    if '"' not in line:
+        return [text.strip() for text in line.split(separator)]
     return [
         text.strip()
-        for text in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        for text in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     ]
 
 
@@ -78,7 +81,7 @@ def to_number(text: str) -> float:
 def find_layout(path: Path) -> Layout:
     """Work out the layout from the start of a file."""
     text, encoding = read_head(path, _HEAD_BYTES)
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = re.split(r"\r\n|\r|\n", text, maxsplit=_HEAD_LINES)[:_HEAD_LINES]
     numeric = [index for index, line in enumerate(lines) if re.search(r"\d", line)]
     # Late lines are past any preamble. Of those, the ones with fewest letters are no footer.
     late = [lines[index] for index in numeric[-_PROBE_ROWS:]]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -136,15 +137,19 @@ class _Export:
     def _parsed(self, cells: pd.Series) -> Floats:
         if cells.dtype.kind not in "iuf":
             marks = {",": {".": "?", ",": "."}, ".": {}}[self.layout.decimal]
-            text = cells.astype(str).str.translate(str.maketrans({"\N{MINUS SIGN}": "-", **marks}))
-            cells = pd.to_numeric(text.str.strip(), errors="coerce")
+            plain = str.maketrans({"\N{MINUS SIGN}": "-", **marks})
+            text = cells.map(
+                lambda cell: cell if isinstance(cell, float) else str(cell).translate(plain).strip()
+            )
+            cells = pd.to_numeric(text, errors="coerce")
         return cells.to_numpy(float)
 
     @cached_property
     def _table(self) -> pd.DataFrame:
         layout = self.layout
         width = max(self.width, *self.signals) + 1
-        with self.path.open(encoding=layout.encoding, errors="replace") as file:
+        mixed_types = warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
+        with self.path.open(encoding=layout.encoding, errors="replace") as file, mixed_types:
             for _ in range(layout.start):
                 file.readline()
             table = pd.read_csv(
@@ -156,9 +161,9 @@ class _Export:
                 skipinitialspace=layout.separator != "\t",
                 keep_default_na=False,
                 na_values=["", " "],
-                low_memory=False,
             )
-        table = self._without_footer(table[table[self.columns].notna().any(axis=1)])
+        filled = table[self.columns].notna().to_numpy().any(axis=1)
+        table = self._without_footer(table if filled.all() else table[filled])
         # One more number than usual means that a row was not split as it was written.
         spare = [
             column for column in range(self.columns[-1] + 1, width) if column not in self.headings

@@ -47,7 +47,7 @@ class MaterialClassifier(ProbabilisticClassifier, RecordingEstimator):
         The support vector machine's penalty on errors.
     noise_db : list of (float, float), default=((15, 30), (0, 15))
         One copy for each range of signal-to-noise ratios, in dB, with white noise.
-    refusal_rate : float, default=0.02
+    refusal_rate : float, default=0.05
         The share of out-of-fold training recordings whose :meth:`novelty` is above 0.
     cv : int or splitter, default=3
         The folds that calibrate both. Pass ``groups`` to :meth:`fit`, so that they allow for the
@@ -83,7 +83,7 @@ class MaterialClassifier(ProbabilisticClassifier, RecordingEstimator):
         *,
         C: float = 10.0,
         noise_db: Sequence[tuple[float, float]] = ((15, 30), (0, 15)),
-        refusal_rate: float = 0.02,
+        refusal_rate: float = 0.05,
         cv: Any = 3,
         random_state: Seed = 0,
         sample_rate: float | None = None,

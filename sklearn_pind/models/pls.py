@@ -154,6 +154,10 @@ def covariation(X: Floats, R: Floats, Q: Floats) -> tuple[Floats, Floats]:
 
 
 def _principal_axes(data: Floats, variance: float, whole: np.floating) -> Floats:
-    _, sizes, axes = np.linalg.svd(data, full_matrices=False)
-    before = np.cumsum(sizes**2) - sizes**2
-    return axes[(before < variance * np.sum(sizes**2)) & (sizes > _NEGLIGIBLE * whole)].T
+    is_wide = data.shape[1] > len(data)  # The smaller product is several times faster than an SVD.
+    powers, axes = np.linalg.eigh(data @ data.T if is_wide else data.T @ data)
+    kept = (np.cumsum(powers) > (1 - variance) * powers.sum()) & (
+        powers > (_NEGLIGIBLE * whole) ** 2
+    )
+    axes = data.T @ axes[:, kept] / np.sqrt(powers[kept]) if is_wide else axes[:, kept]
+    return axes[:, ::-1]

@@ -36,6 +36,7 @@ def entries(kind: Kind) -> dict[str, Entry]:
     return dict(_discover()[kind])
 
 
+@cache
 def load(kind: Kind, name: str) -> Any:
     """Import and return the object registered under ``name``.
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 from sklearn.preprocessing import LabelEncoder
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
 from .._checks import check_count
 from .._typing import Floats, Indices
-from ._inputs import columns_and_classes, equal_count_bins, unit_columns
+from ..dsp._jit import kernel
+from ._inputs import class_codes, columns_and_classes, equal_count_bins, unit_columns
 
 _ROWS_PER_BIN = 5
 
@@ -36,7 +37,7 @@ def correlation_ratio_scores(X: Any, y: Any) -> Floats:
     >>> correlation_ratio_scores([[0, 1], [0, 2], [5, 1], [5, 2]], list("aabb"))
     array([1., 0.])
     """
-    return np.sqrt(_explained(*columns_and_classes(X, y)))
+    return np.sqrt(_explained(X, y))
 
 
 def dispersion_ratio_scores(X: Any, y: Any) -> Floats:
@@ -49,7 +50,7 @@ def dispersion_ratio_scores(X: Any, y: Any) -> Floats:
     >>> dispersion_ratio_scores([[0], [2], [4], [6]], list("aabb")).round(6)
     array([4.])
     """
-    share = _explained(*columns_and_classes(X, y))
+    share = _explained(X, y)
     return share / np.maximum(1 - share, 1e-12)
 
 
@@ -136,11 +137,9 @@ def mrmr_scores(X: Any, y: Any) -> Floats:
     >>> mrmr_scores([[0, 0, 1], [1, 1, 0], [5, 5, 1], [6, 6, 2]], list("aabb")).round(2)
     array([0.96, 0.  , 0.26])
     """
-    columns, codes = columns_and_classes(X, y)
-    relevance = _explained(columns, codes)
-    directions = _directions(columns)
-    scores, overlap = np.zeros((2, len(columns)))
-    for _ in range(len(columns)):
+    relevance, directions = _explained(X, y), _directions(unit_columns(X))
+    scores, overlap = np.zeros((2, len(relevance)))
+    for _ in range(len(relevance)):
         merit = relevance * (1 - overlap)
         best = merit.argmax()
         if merit[best] < 1e-12:
@@ -150,10 +149,28 @@ def mrmr_scores(X: Any, y: Any) -> Floats:
     return scores
 
 
-def _explained(columns: Floats, codes: Indices) -> Floats:
+def _explained(X: Any, y: Any) -> Floats:
     """Return the share of each column's scatter that lies between the classes."""
-    sums = np.array([np.bincount(codes, direction) for direction in _directions(columns)])
-    return (sums**2 / np.bincount(codes)).sum(axis=1).clip(max=1)
+    rows, codes = check_array(X, dtype=np.float64, order="C"), class_codes(y)
+    check_consistent_length(rows, codes)
+    sums, squares = _class_sums(rows, codes)
+    counts, total = np.bincount(codes)[:, None], sums.sum(axis=0)
+    between = np.sum((sums / counts - total / codes.size) ** 2 * counts, axis=0)
+    scatter = squares - total**2 / codes.size
+    return (between / np.where(scatter > 0, scatter, 1)).clip(max=1)
+
+
+@kernel
+def _class_sums(rows: Floats, codes: Indices) -> tuple[Floats, Floats]:
+    """Return each class's sums, and the sums of squares, measured from the first row."""
+    sums, squares = np.zeros((codes.max() + 1, rows.shape[1])), np.zeros(rows.shape[1])
+    for row in range(len(rows)):
+        code = np.uint64(codes[row])
+        for column in range(rows.shape[1]):
+            value = rows[row, column] - rows[0, column]
+            sums[code, column] += value
+            squares[column] += value * value
+    return sums, squares
 
 
 def _directions(columns: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Speed and accuracy beside other libraries. Run ``python -m benchmarks --help``."""

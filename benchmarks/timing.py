@@ -1,0 +1,50 @@
+"""The list of speed cases, and the stopwatch."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, NamedTuple
+
+_BUDGET = 0.6  # Seconds spent repeating a call, of which the fastest counts.
+
+
+class Race(NamedTuple):
+    """Two calls that do one job. A slow peer may do only ``1 / scale`` of it.
+
+    With ``once``, both are already warm and too slow to run twice.
+    """
+
+    ours: Callable[[], Any]
+    peer: Callable[[], Any]
+    scale: float = 1
+    once: bool = False
+
+
+class Case(NamedTuple):
+    """A job, at small, usual and ten-times sizes. ``thin`` if ours is a call into the peer."""
+
+    name: str
+    peer: str
+    unit: str
+    sizes: tuple[int, ...]
+    thin: bool
+    prepare: Callable[[int], Race]
+
+
+CASES: list[Case] = []
+
+
+def case(name: str, peer: str, unit: str, *sizes: int, thin: bool = False) -> Callable[..., Any]:
+    def register(prepare: Callable[[int], Race]) -> Callable[[int], Race]:
+        CASES.append(Case(name, peer, unit, sizes, thin, prepare))
+        return prepare
+
+    return register
+
+
+def seconds(call: Callable[[], Any]) -> float:
+    times: list[float] = []
+    while sum(times) < _BUDGET and len(times) < 50:
+        start = perf_counter()
+        call()
+        times.append(perf_counter() - start)
+    return min(times)
