@@ -53,7 +53,7 @@ def as_samples(x: ArrayLike) -> Floats:
         raise ValueError(f"samples must be real numbers; got {array.dtype}")
     check_length(array.size)
     samples = np.ascontiguousarray(array, np.float64).view()
-    samples.setflags(False)
+    samples.setflags(write=False)
     return samples
 
 

@@ -73,7 +73,7 @@ def test_shocks_are_blanked_for_no_longer_than_allowed():
 
 
 @pytest.mark.parametrize("stated", [False, True])
-@pytest.mark.parametrize("frequency", [27, 100, 250])
+@pytest.mark.parametrize("frequency", [27, 40, 250])
 def test_a_mechanism_is_inconclusive_and_hides_no_particle(frequency, stated):
     detector = ParticleDetector(shaker_frequency=frequency if stated else None)
     settings = {"duration": 2, "shaker_frequency": frequency, "mechanism": 0.05}

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 REJECTS, ERROR, INCONCLUSIVE = 1, 2, 3
 _MAX_ROWS = 20
+_UNITS = dict.fromkeys(["blanking", "min_duration", "shocks"], " (s)") | dict.fromkeys(
+    ["sample_rate", "shaker_frequency"], " (Hz)"
+)
 
 
 def inspect(
@@ -160,7 +163,11 @@ def screen(
     write_table(table, output)
     if report is not None:
         stated = detector.get_params() | reading | {"empty devices": empty, **_about(model)}
-        settings = {name: value for name, value in stated.items() if value not in (None, ())}
+        settings = {
+            name.replace("_", " ") + _UNITS.get(name, ""): value
+            for name, value in stated.items()
+            if value not in (None, ())
+        }
         title = f"PIND screening of {', '.join(run.resolve().name for run in runs)}"
         screening.write_report(report, devices, lot=lot, title=title, parameters=settings)
         say(f"Saved {report}")
@@ -193,16 +200,13 @@ def _about(model: Path | None) -> dict[str, Any]:
     if model is None:
         return {}
     info = model_info(model)
-    scores = info["scores"].items()
-    rounded = (
-        f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
-        for key, value in scores
-    )
-    return {
-        "model": model,
-        "model classes": ", ".join(map(str, info["classes"])),
-        "model score": ", ".join(text for text in rounded if not text.endswith(" nan")) or None,
-    }
+    about = {"model": model, "model classes": ", ".join(map(str, info["classes"]))}
+    if "n_groups" in (scores := info["scores"]):
+        about["model score"] = (
+            "{metric} {mean:.2f} (95% interval {low:.2f} to {high:.2f}) "
+            "on {n_recordings} recordings in {n_groups} groups"
+        ).format(**scores)
+    return about
 
 
 def _judge(runs: list[Path], results: list[list["DeviceResult"]]) -> "Lot":

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 TABLE_SUFFIXES = (".csv", ".json")
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg")
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: object = "") -> None:
@@ -83,7 +83,9 @@ def progress(items: Iterable[Any], total: int, description: str) -> Iterator[Any
 
 
 def _visible(text: object) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    plain = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    encoding = sys.stdout.encoding or "utf-8"
+    return plain.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _cell(value: object) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from .._typing import Floats, Indices
+from .._typing import Floats, Indices, Mask
 from ._sums import block_extremes
 from .frames import frame_starts, mean_power
 
@@ -33,14 +33,18 @@ def outline(x: Floats, rate: float, width: int = 1000) -> tuple[Floats, Floats, 
     return (np.arange(lows.size) * size + (size - 1) / 2) / rate, lows, highs
 
 
-def overview(x: Floats, rate: float, pulses: Indices) -> Overview:
-    """Summarise a signal for a picture."""
+def overview(x: Floats, rate: float, pulses: Indices, skipped: Indices | None = None) -> Overview:
+    """Summarise a signal for a picture. The ``skipped`` spans are in neither spectrum."""
     times, lows, highs = outline(x, rate)
     length, scale = min(_FRAME_LENGTH, x.size), highs.max() - lows.min()
     starts = frame_starts(x.size, length, max(length // 2, 1))
-    edges = pulses.ravel()
-    first, last = np.searchsorted(edges, starts, "right"), np.searchsorted(edges, starts + length)
-    is_noise = (first == last) & (first % 2 == 0)
+
+    def clear_of(spans: Indices) -> Mask:
+        first = np.searchsorted(spans.ravel(), starts, "right")
+        return (first == np.searchsorted(spans.ravel(), starts + length)) & (first % 2 == 0)
+
+    starts = starts if skipped is None else starts[clear_of(skipped)]
+    is_noise = clear_of(pulses)
 
     def spectrum(frames: Indices) -> Floats | None:
         if not frames.size or not scale or length < 8:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,7 @@ def read_dataset(
     Returns
     -------
     Dataset
-        Labels or groups that differ only in letter case are one.
+        Labels or groups that differ only in letter case, spacing or a final period are one.
 
     Examples
     --------
@@ -143,8 +144,11 @@ def _targets(table: pd.DataFrame, label: str | Sequence[str] | None, numeric: bo
 
 
 def _one_spelling(names: pd.Series) -> Array:
-    commonest = {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
-    return np.array([commonest[name.casefold()] for name in names])
+    def key(name: str) -> str:
+        return " ".join(normalize("NFKC", name).casefold().rstrip(".").split())
+
+    commonest = {key(name): name for name, _ in reversed(Counter(names).most_common())}
+    return np.array([commonest[key(name)] for name in names])
 
 
 def _check_files(entries: list[Entry]) -> None:

@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 from typing import NamedTuple
+from unicodedata import normalize
 
 from .tables import BLANKS, NUMBER, Layout, Row, cell, to_number
 from .units import in_hertz, is_voltage, per_second
@@ -27,11 +28,12 @@ class Heading(NamedTuple):
 
 def headings(layout: Layout) -> dict[int, Heading]:
     """Read the row of names, and any row of units under it."""
-    rows = layout.preamble[-2:]
+    rows = [[normalize("NFKC", text) for text in row] for row in layout.preamble[-2:]]
     if layout.separator == BLANKS:
         rows = [_rejoined(row, layout.main_columns[-1] + 1) for row in rows]
     units: Row = []
-    if rows and _is_unit_row(rows[-1], layout.main_columns):
+    is_note = layout.main_columns == [1] and not cell(layout.rows[layout.start], 0)
+    if rows and not is_note and _is_unit_row(rows[-1], layout.main_columns):
         units = rows.pop()
     names = rows[-1] if rows and _is_name_row(rows[-1], layout) else []
     if rows and not names and not units and (unit := _SCALED_UNIT.search(" ".join(rows[-1]))):
@@ -69,6 +71,11 @@ def stated_rate(layout: Layout) -> float | None:
 def stated_length(layout: Layout) -> int:
     """Return the number of samples that the notes promise, or 0."""
     return next((int(value) for value, unit in _statements(layout, _LENGTH) if value < 1e12), 0)
+
+
+def states_scale(layout: Layout) -> bool:
+    """Tell whether the notes give the volts per division."""
+    return bool(_statements(layout, r"vertical scale|volts?[ /]?div"))
 
 
 def _notes(layout: Layout) -> list[Row]:

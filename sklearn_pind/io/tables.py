@@ -17,6 +17,7 @@ _HEAD_LINES = 600
 _PROBE_ROWS = 50
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _is_number = re.compile(NUMBER, re.ASCII).fullmatch
+_is_no_value = re.compile(r"(?i)[-+]?(nan|inf|infinity|∞)|#?n/?a|#\w+(/0)?[!?]").fullmatch
 
 Row = list[str]
 
@@ -98,6 +99,8 @@ def find_layout(path: Path) -> Layout:
     ]
     if not main:
         raise ValueError(f"it holds no table of numbers; a line reads {probe[-1][:60]!r}")
+    if separator == BLANKS and any(re.search(r"[^\W\d][,;]|[,;][^\W\d]", line) for line in probe):
+        raise ValueError(f"its cells must be plain numbers; a line reads {probe[-1][:60]!r}")
     rows = [split_line(line, separator) for line in lines]
     start = _first_data_row(rows, main)
     cells = [cell(row, column) for row in rows[start:] for column in main]
@@ -129,13 +132,18 @@ def _first_data_row(rows: list[Row], main: list[int]) -> int:
     """Return the first row that is just numbers, or that leads such rows with notes beside it."""
 
     def has_numbers(row: Row) -> bool:
-        cells = [cell(row, column) for column in main]
-        return bool(_is_number(cells[0])) or (
-            any(cells) and all(map(_is_number, filter(None, cells)))
-        )
+        cells = [text for column in main if (text := cell(row, column))]
+        numbers = [bool(_is_number(text)) for text in cells]
+        if not any(numbers):
+            return bool(cells) and all(map(_is_no_value, cells))
+        # A damaged first row must be refused with the rest, not dropped as a header.
+        is_damaged = _is_no_value(cells[0]) or re.search(r"\d[^\w\s:/-]\d", cells[0])
+        return numbers[0] or bool(is_damaged)
 
     plain = (i for i, row in enumerate(rows) if has_numbers(row) and not any(row[: main[0]]))
     start = next(plain, None)
+    if start is not None and main[0] == 1:  # A word and a number above these are a note.
+        return start
     if start is None:  # Every row starts with text, such as a date.
         start = max(i for i, row in enumerate(rows) if has_numbers(row))
     while start and (has_numbers(rows[start - 1]) or not any(rows[start - 1])):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._typing import Floats
 from ..recording import Recording
-from .headers import Heading, headings, stated_length, stated_rate, stated_unit
+from .headers import Heading, headings, stated_length, stated_rate, stated_unit, states_scale
 from .reading import FileFormat, Trace
 from .tables import BLANKS, find_layout
 from .units import even_step, is_voltage, per_second, per_volt
@@ -72,18 +72,21 @@ class _Export:
 
     def read(self, column: int) -> Recording:
         values = self._numbers(column)
-        known = np.flatnonzero(~np.isnan(values))
-        if known.size < 2:
+        known = ~np.isnan(values)
+        if np.count_nonzero(known) < 2:
             raise ValueError(f"column {column + 1} has fewer than two numbers")
         # A channel may start late or stop early, but it may have no holes.
-        rows = slice(known[0], known[-1] + 1)
-        if known.size != rows.stop - rows.start:
-            hole = rows.start + np.isnan(values[rows]).argmax()
-            raise ValueError(f"{self._line(hole)} has no value in column {column + 1}")
+        rows = slice(known.argmax(), known.size - known[::-1].argmax())
         if len(values) < (promised := stated_length(self.layout)):
             raise ValueError(f"it is cut short: it has {len(values):,} of {promised:,} samples")
-        unit = self.heading(column).unit or stated_unit(self.layout, column, of_time=False)
-        return Recording(values[rows] / per_volt(unit), self._rate(column, rows))
+        may_be_counts = not self.axes and self.form.scale == 1 and states_scale(self.layout)
+        if may_be_counts and not (values[rows] % 1).any():
+            raise ValueError(
+                "it holds the converter's counts; pass scale (--scale), in volts per count"
+            )
+        unit = self.heading(column).unit
+        unit = unit if is_voltage(unit) else stated_unit(self.layout, column, of_time=False)
+        return Recording(self._unbroken(column, rows) / per_volt(unit), self._rate(column, rows))
 
     def _is_axis(self, column: int) -> bool:
         name, unit = self.heading(column)
@@ -106,7 +109,7 @@ class _Export:
         stated = stated_rate(self.layout)
         # Where each channel has its own time column, it is the nearest on the left.
         for axis in sorted(self.axes, key=lambda axis: (axis > column, abs(axis - column))):
-            step = even_step(self._numbers(axis)[rows], lambda at: self._line(rows.start + at))
+            step = even_step(self._unbroken(axis, rows), lambda at: self._line(rows.start + at))
             name, unit = self.heading(axis)
             unit = unit or stated_unit(self.layout, axis, of_time=True)
             if step is None or not (unit or ((not name or _TIME.fullmatch(name)) and step < 1)):
@@ -123,6 +126,13 @@ class _Export:
 
     def _line(self, row: int) -> str:
         return f"line {self.layout.start + self._table.index[row] + 1}"
+
+    def _unbroken(self, column: int, rows: slice) -> Floats:
+        values = self._numbers(column)[rows]
+        if (holes := np.isnan(values)).any():
+            line = self._line(rows.start + holes.argmax())
+            raise ValueError(f"{line} has no value in column {column + 1}")
+        return values
 
     def _numbers(self, column: int) -> Floats:
         cells = self._table[column]
@@ -181,5 +191,7 @@ class _Export:
         count = int(np.cumprod(is_text[::-1]).sum())
         if not count or count == len(last):
             return table
-        apart = last.index[-count] > last.index[-count - 1] + 1 or str(last.iloc[-count])[0] in "#%"
+        apart = (
+            last.index[-count] > last.index[-count - 1] + 1 or str(last.iloc[-count])[0] in "#%[*"
+        )
         return table.iloc[:-count] if self.axes or apart else table

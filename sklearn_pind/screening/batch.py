@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._typing import Indices
 from ..answers import UNKNOWN, identify
 from ..dsp.overview import Overview, overview
 from ..io.reading import open_recordings
@@ -64,7 +65,7 @@ class DeviceResult:
             "threshold": found and found.threshold,
             "monitored_s": found and found.monitored,
             "material": self.answer.get("material"),
-            "probability": self.answer.get("probability"),
+            "probability": None if self.answer.get("reason") else self.answer.get("probability"),
             "material_note": self.answer.get("reason"),
             "sha256": self.sha256,
         }
@@ -84,13 +85,16 @@ def screen_recording(
     'reject'
     """
     (evidence,) = detector.examine([recording])
+    blanked = np.round(evidence.blanked * recording.rate).astype(np.intp)
     answer: dict[str, Any] = {}
     if evidence.verdict == "reject" and model is not None:
         try:
-            (answer,) = identify(model, [_without_shocks(recording, evidence)]).to_dict("records")
+            (answer,) = identify(model, [_without(recording, blanked)]).to_dict("records")
         except ValueError as error:
             answer = {"material": UNKNOWN, "reason": str(error)}
-    sketch = overview(recording.samples, recording.rate, evidence.bursts) if outline else None
+    sketch = (
+        overview(recording.samples, recording.rate, evidence.bursts, blanked) if outline else None
+    )
     name = recording.name or "recording"
     return DeviceResult(name, evidence.verdict, evidence.reason, evidence, answer, sketch)
 
@@ -124,11 +128,9 @@ def screen_file(
     return [replace(result, sha256=digest) for result in results]
 
 
-def _without_shocks(recording: Recording, evidence: Evidence) -> Recording:
+def _without(recording: Recording, blanked: Indices) -> Recording:
     """Cut the blanked spans out, or the model would take the shocks for the particle."""
-    if not len(evidence.blanked):
+    if not len(blanked):
         return recording
-    pieces = np.split(
-        recording.samples, np.round(evidence.blanked.ravel() * recording.rate).astype(int)
-    )
-    return Recording(np.concatenate(pieces[::2]), recording.sample_rate, name=recording.name)
+    heard = np.concatenate(np.split(recording.samples, blanked.ravel())[::2])
+    return Recording(heard, recording.sample_rate, name=recording.name)

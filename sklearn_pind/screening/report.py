@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from .._atomic import atomic_path
 from .._typing import Floats
@@ -60,7 +60,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["si"] = lambda value, unit="": EngFormatter(unit)(float(f"{value:.3g}"))
+    environment.filters["brief"] = "{:.3g}".format
     page = environment.get_template("report.html").stream(
         title=title,
         results=results,
@@ -108,12 +108,13 @@ class _Axes:
 
 def _charts(view: Overview, found: Evidence) -> dict[str, Any]:
     rest = float(np.median(view.lows + view.highs)) / 2
-    reach = 1.15 * max(view.highs.max() - rest, rest - view.lows.min(), found.threshold) or 1
+    # A shock may run off the chart, so that it does not flatten what was listened to.
+    reach = 1.15 * max(found.amplitudes.max(initial=0), found.threshold) or 1
     wave = _Axes(1000, (0, view.n_samples / view.rate), (rest - reach, rest + reach))
     spectra = {"noise": view.noise_db, "bursts": view.pulse_db}
     levels = np.concatenate([db for db in spectra.values() if db is not None] or [np.zeros(1)])
     spectrum = _Axes(
-        450, (0, view.rate / 2), (max(levels.min(), levels.max() - 100) - 3, levels.max() + 3)
+        450, (0, view.rate / 2e3), (max(levels.min(), levels.max() - 100) - 3, levels.max() + 3)
     )
     phase = _Axes(450, (0, 360), (0, 1.1 * found.amplitudes.max(initial=0) or 1))
     kinds = {"locked": found.locked, "free": ~found.locked}
@@ -129,7 +130,7 @@ def _charts(view: Overview, found: Evidence) -> dict[str, Any]:
         },
         "spectrum": spectrum,
         "spectra": {
-            kind: spectrum.points(view.frequencies, db)
+            kind: spectrum.points(view.frequencies / 1e3, db)
             for kind, db in spectra.items()
             if db is not None
         },

@@ -6,7 +6,7 @@ from .._typing import Floats, Mask
 
 _SHAKER_HZ = (15.0, 300.0)  # The standards use 27 to 250 Hz.
 _TOLERANCE = 0.03  # Of a period.
-_CYCLES = 4  # Looked at on either side of a burst.
+_OFFSETS = np.r_[-4:0, 1:5][:, None]  # The cycles looked at, on either side of a burst.
 _MIN_ECHOES = 3
 _MAX_BURSTS_SEARCHED = 2000
 
@@ -23,12 +23,7 @@ def locked_bursts(
     locked, period = max(options, key=lambda option: option[0].sum(), default=(times < 0, 0))
     if locked.sum() <= _MIN_ECHOES:
         return np.zeros(times.size, bool), frequency
-    if not frequency:  # What recurs every cycle also recurs every second or third.
-        period = min(
-            part
-            for part in period / np.arange(1, int(period * _SHAKER_HZ[1]) + 1)
-            if _recurring(times, part, blanked, duration).sum() >= 0.9 * locked.sum()
-        )
+    period = period if frequency else _fundamental(times, period)
     return locked, _sharpened(times[locked], period)
 
 
@@ -47,11 +42,22 @@ def _likely_periods(times: Floats) -> list[float]:
 
 
 def _recurring(times: Floats, period: float, blanked: Floats, duration: float) -> Mask:
-    due = times[:, None] + period * np.r_[-_CYCLES:0, 1 : _CYCLES + 1]
-    reach = _TOLERANCE * period
-    echoes = (np.searchsorted(times, due + reach) > np.searchsorted(times, due - reach)).sum(axis=1)
+    due = times + period * _OFFSETS
+    echoes = _has_burst(times, due, _TOLERANCE * period).sum(axis=0)
     heard = (due >= 0) & (due < duration) & (np.searchsorted(blanked.ravel(), due) % 2 == 0)
-    return (echoes >= _MIN_ECHOES) & (2 * echoes >= heard.sum(axis=1))
+    return (echoes >= _MIN_ECHOES) & (2 * echoes >= heard.sum(axis=0))
+
+
+def _fundamental(times: Floats, period: float) -> float:
+    """Return the shortest whole part of ``period`` after which bursts follow about as often."""
+    parts = period / np.arange(1, int(period * _SHAKER_HZ[1]) + 1)[:, None]
+    due = times[:_MAX_BURSTS_SEARCHED] + parts
+    followed = _has_burst(times, due, np.minimum(_TOLERANCE * period, parts / 10)).sum(axis=1)
+    return float(parts[followed >= 0.7 * followed[0]].min())
+
+
+def _has_burst(times: Floats, due: Floats, reach: Floats | float) -> Mask:
+    return np.append(times, np.inf)[np.searchsorted(times, due - reach)] < due + reach
 
 
 def _sharpened(times: Floats, period: float) -> float:
