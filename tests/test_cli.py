@@ -92,6 +92,7 @@ def test_screening_statuses(pind):
     assert pind("screen", "lot")[0] == 0
     save("lot/b.wav", mechanism=0.1)
     assert pind("screen", "lot")[0] == 3
+    assert "Lot: inconclusive: 1 could not" in pind("screen", "lot/a.wav", "lot/b.wav")[1]
     save("lot/c.wav", "solder")
     assert pind("screen", "lot", "-o", "lot/out.csv")[0] == 1
     Path("lot/a2.wav").write_bytes(Path("lot/a.wav").read_bytes()[:-9000])

@@ -1,14 +1,12 @@
+import doctest
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 import sklearn_pind as pind
 from sklearn_pind.datasets import contact_time, make_pind_dataset, simulate_pind
@@ -42,23 +40,16 @@ def test_shared_parameters_reach_every_stage():
     assert {value for key, value in params.items() if key.endswith("n_jobs")} == {2}
 
 
-def test_the_whole_chain_is_tuned_on_real_recordings(real_data, tmp_path):
-    X, y, groups = (np.array(each)[::10] for each in real_data("waste_drop"))
-    model = make_pipeline(
-        pind.PulseEndpointTransformer(),
-        pind.CEEMDANDenoiser(n_trials=10, memory=tmp_path),
-        pind.PINDFeaturizer(["ceemdan7", "pulse14"]),
-        pind.MultiIndexFusionSelector(12),
-        pind.DSReliefFSelector(),
-        StandardScaler(),
-        SVC(),
-    )
-    grid = {"dsrelieffselector__n_features_to_select": [4, 8]}
-    search = GridSearchCV(model, grid, cv=LeaveOneGroupOut()).fit(X, y, groups=groups)
-    kept = search.best_estimator_[:-1].get_feature_names_out()
-    assert search.best_score_ > 0.5
-    assert len(kept) in (4, 8)
-    assert set(kept) < set(model[2].get_feature_names_out())
+def test_the_readme_example_on_real_recordings(real_data):
+    X, y, groups = (np.array(each)[::12] for each in real_data("waste_drop"))
+    names = {"X": X, "y": y, "groups": groups}
+    readme = (Path(__file__).parent.parent / "README.md").read_text(encoding="utf-8")
+    for example in doctest.DocTestParser().get_examples(readme):
+        if not example.source.startswith(("data = ", "X, y, groups = ")):
+            exec(example.source, names)
+    assert names["search"].best_score_ > 0.5
+    assert len(names["kept"]) in (4, 8)
+    assert set(names["kept"]) < set(names["model"]["features"].get_feature_names_out())
 
 
 def test_pump_fault_on_real_bearings(real_data):

@@ -36,6 +36,14 @@ def test_empty_devices_pass_and_one_small_burst_rejects(q):
     assert set(detector.predict([run(q, seed, [(1.5, 8)]) for seed in range(4)])) == {"reject"}
 
 
+@pytest.mark.parametrize("step", [0.3, 1, 2])
+def test_coarsely_rounded_noise_passes(step):
+    quiet = run()
+    assert verdict(replace(quiet, samples=np.round(quiet.samples / SIGMA / step))).startswith(
+        "pass"
+    )
+
+
 def test_the_evidence():
     (found,) = ParticleDetector().examine([run(bursts=[(0.5, 50), (2.25, 200)])])
     assert found.times == pytest.approx([0.5, 2.25], abs=1e-4)
@@ -95,6 +103,7 @@ def test_one_random_burst_among_locked_ones_rejects():
         (np.zeros_like, "the channel is dead"),
         (lambda x: (x > 0).astype(float), "the channel is dead"),
         (lambda x: np.where(np.arange(x.size) > 2.5e6, 0, x), "dead for 0.5 s"),
+        (lambda x: x.clip(-SIGMA, SIGMA), "clipped"),
         (lambda x: x[:500_000], "only 0.5 s"),
         (lambda x: x[:1], "dead"),
     ],

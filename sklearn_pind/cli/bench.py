@@ -80,7 +80,7 @@ def inspect(
 def screen(
     runs: Annotated[
         list[Path],
-        Argument(help="A folder, manifest or file. Several are successive runs of one lot."),
+        Argument(help="Files, or a folder or manifest for each successive run of one lot."),
     ],
     model: Annotated[Path | None, Option(help="Names the material of each reject.")] = None,
     output: o.Output = None,
@@ -116,11 +116,11 @@ def screen(
     from ..io import list_entries
     from ..screening.lot import MAX_RUNS
 
-    check_count("the number of runs (put one run's files in a folder)", len(runs), high=MAX_RUNS)
-    if len(runs) > 1 and not all(map(_is_collection, runs)):
-        raise ValueError("each of several runs must be a folder or a manifest")
     reading = o.reading(channel, sample_rate, dtype, n_channels, scale)
     listings = [list_entries(run, **reading) for run in runs]
+    if not all(map(_is_collection, runs)):
+        listings, runs = [[entry for entries in listings for entry in entries]], [Path()]
+    check_count("the number of runs", len(runs), high=MAX_RUNS)
     inputs = [*runs, *(entry.path for entries in listings for entry in entries)]
     check_target(output, TABLE_SUFFIXES, inputs)
     check_target(report, (".html", ".htm"))

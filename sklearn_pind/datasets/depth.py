@@ -29,7 +29,7 @@ def make_depth_dataset(
     n_runs: int = 4,
     random_state: Seed = 0,
 ) -> Bunch:
-    """Simulate both sensors over defects at the depth paper's depths, in an aluminium plate.
+    """Simulate both sensors over defects at the D-S paper's depths, in an aluminium plate.
 
     Eddy current fades with depth, as ``exp(-2 * depth * sqrt(1 / coil**2 + i * w * mu * sigma))``.
     The ultrasonic echo arrives at ``2 * depth / c``, and is lost in the

@@ -169,6 +169,7 @@ class ParticleDetector(RecordingEstimator):
             f"the channel is dead for {heard.n_dead / recording.rate:.3g} s": (
                 heard.n_dead > _MAX_DEAD_SHARE * recording.samples.size
             ),
+            "the noise is clipped": heard.is_clipped,
             "the noise peaks above half the threshold": (
                 _NOISE_PEAK * heard.noise > (self.threshold or np.inf) / 2
             ),

@@ -35,7 +35,11 @@ class Listening:
         self.offset, self.noise = float(noise.mean()), float(noise.std())
         self.step = quantisation_step(noise.ravel())
         # An input that is not connected to its converter moves only the last bit.
-        self.is_dead = np.ptp(noise) <= 1.5 * self.step
+        low, high = extremes(noise.ravel())
+        self.is_dead = high - low <= 1.5 * self.step
+        # No burst can rise above noise that already sits on the converter's rails.
+        on_rails = np.count_nonzero((noise == low) | (noise == high))
+        self.is_clipped = on_rails > 10 + 1e-3 * noise.size and high - low > 12 * self.step
 
     @property
     def crest(self) -> float:

@@ -44,9 +44,9 @@ class FilterSelector(RankingSelector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         Higher is better. A constant column scores 0 and ranks last.
-    ranking_ : ndarray of shape (n_features_in_,)
+    ranking_ : ndarray of shape (n_columns,)
         The best is 1.
 
     Examples
@@ -105,13 +105,13 @@ class MultiIndexFusionSelector(RankingSelector):
 
     Attributes
     ----------
-    index_scores_, index_ranks_ : ndarray of shape (n_indices, n_features_in_)
+    index_scores_, index_ranks_ : ndarray of shape (n_indices, n_columns)
         What each index says.
-    rank_sums_ : ndarray of shape (n_features_in_,)
+    rank_sums_ : ndarray of shape (n_columns,)
         The weighted sums.
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         One over the weighted mean rank, or 0 for a constant column.
-    ranking_ : ndarray of shape (n_features_in_,)
+    ranking_ : ndarray of shape (n_columns,)
         The best is 1.
     cv_scores_ : dict
         The mean score of each size that ``"cv"`` tried.
@@ -212,13 +212,13 @@ class DSReliefFSelector(RankingSelector):
 
     Attributes
     ----------
-    masses_ : ndarray of shape (n_sources, n_features_in_)
+    masses_ : ndarray of shape (n_sources, n_columns)
         What each source says.
     conflict_ : float
         The mass on which they disagree. At 1 the rule is undefined, and the mean mass is used.
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The fused masses.
-    ranking_ : ndarray of shape (n_features_in_,)
+    ranking_ : ndarray of shape (n_columns,)
         The best is 1.
 
     Examples

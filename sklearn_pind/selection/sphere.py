@@ -28,9 +28,9 @@ class SphereSelector(RankingSelector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         How far out each column lies.
-    ranking_ : ndarray of shape (n_features_in_,)
+    ranking_ : ndarray of shape (n_columns,)
         The farthest is 1.
 
     Examples
