@@ -26,7 +26,7 @@ def real(name: str) -> tuple[Any, Any, Any]:
     return recordings, data["y"], data["groups"]
 
 
-def mfcc(recording: Recording, length: int = 2048) -> Any:
+def mfcc(recording: Recording, length: int = 512) -> Any:
     import librosa
 
     x = recording.samples.astype(np.float32)

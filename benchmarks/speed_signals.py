@@ -11,7 +11,7 @@ import pywt
 import tsfel
 from scipy import ndimage, signal, stats
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut, cross_val_predict
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
 import sklearn_pind as pind
@@ -258,17 +258,18 @@ def _(size: int) -> Race:
     return Race(lambda: stage.transform(X), lambda: [plain_difference(x, X[0]) for x in X])
 
 
-@case("`material`, cross-validated and trained", "MiniRocket", "`waste_drop` recordings", 360)
+@case("`material`, cross-validated and trained", "MiniRocket ‡", "`waste_drop` recordings", 360)
 def _(size: int) -> Race:
     X, y, groups = real("waste_drop")
     ours, theirs = pind.make_method("material"), minirocket(X)
     theirs.fit(X[::30], y[::30])
     return Race(
         lambda: (evaluate(ours, X, y, groups), ours.fit(X, y, classify__groups=groups)),
-        lambda: (
-            cross_val_predict(theirs, X, y, groups=groups, cv=LeaveOneGroupOut()),
-            theirs.fit(X, y),
+        # Its time goes by the recordings transformed, which is all of them in each of four fits.
+        lambda: theirs.fit(X[groups != groups[0]], y[groups != groups[0]]).predict(
+            X[groups == groups[0]]
         ),
+        scale=4,
         once=True,
     )
 

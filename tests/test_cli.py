@@ -82,8 +82,9 @@ def test_regression_from_two_sensors(pind, method):
         *["--reference", "sound.csv"] * ("depth" in method),
     ]
     assert pind("evaluate", "plates.csv", *options, "--plot", "p.png")[1].startswith("RMSE")
-    assert pind("train", "plates.csv", *options, "--no-score")[0] == 0
-    assert pind("predict", "model.skops", "plates.csv", "-o", "out.csv")[0] == 0
+    assert pind("train", "plates.csv", *options, "--no-score") == (0, "Saved model.skops\n")
+    status, printed = pind("predict", "model.skops", "plates.csv", "-o", "out.csv")
+    assert status == 0, printed
     assert np.abs(pd.read_csv("out.csv")["predicted"] - data.depths_mm).mean() < 0.3
 
 

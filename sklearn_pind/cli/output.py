@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,14 +72,15 @@ def write_picture(figure: "Figure", path: Path) -> None:
     say(f"Saved {path}")
 
 
-def progress(items: Iterable[Any], total: int, description: str) -> Iterator[Any]:
+def progress(items: Iterable[Any], total: int, description: str) -> Iterable[Any]:
     """Show a bar on standard error, if that is a terminal."""
     from rich.console import Console
     from rich.progress import track
 
     console = Console(stderr=True)
-    hidden = not console.is_terminal or total < 2
-    yield from track(items, description, total, console=console, transient=True, disable=hidden)
+    if not console.is_terminal or total < 2:
+        return items
+    return track(items, description, total, console=console, transient=True)
 
 
 def _visible(text: object) -> str:
