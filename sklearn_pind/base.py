@@ -1,7 +1,7 @@
 """Base classes for stages that take recordings. Plugins build on these too."""
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
 from typing import Any, Literal, Self, get_args
@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._checks import check_choice, naming, same_rate
 from ._parallel import Result, parallel_map
-from ._typing import Array, Floats
+from ._typing import Array, Floats, Indices
 from .recording import AnyRecording, LazyRecording, Recording, as_batch, as_recordings, is_table
 
 IfSilent = Literal["zero", "nan", "raise"]
@@ -177,8 +177,9 @@ def measure_in_chunks(
     Short recordings are passed together, sorted by length. A lazy one is loaded by its worker and
     then let go.
     """
-    order = np.argsort([_size(recording) for recording in recordings], kind="stable")
-    chunks = list(_chunks([recordings[index] for index in order.tolist()]))
+    sizes = np.array([_size(recording) for recording in recordings])
+    order = np.argsort(sizes, kind="stable")
+    chunks = [[recordings[index] for index in some] for some in _chunks(order, sizes[order])]
     parts = parallel_map(partial(_measure_chunk, measure), chunks, n_jobs, "Measuring")
     results = [result for some, _ in parts for result in some]
     rates = [rate for _, some in parts for rate in some]
@@ -216,15 +217,7 @@ def _size(recording: AnyRecording) -> int:
     return recording.samples.size if isinstance(recording, Recording) else _SAMPLES_PER_CHUNK
 
 
-def _chunks(recordings: list[AnyRecording]) -> Iterator[list[AnyRecording]]:
+def _chunks(order: Indices, sizes: Indices) -> list[list[int]]:
     """Group short recordings to share the cost of a call."""
-    chunk: list[AnyRecording] = []
-    size = 0
-    for recording in recordings:
-        chunk.append(recording)
-        size += _size(recording)
-        if size >= _SAMPLES_PER_CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+    chunk_of = (np.cumsum(sizes) - sizes) // _SAMPLES_PER_CHUNK
+    return [some.tolist() for some in np.split(order, np.flatnonzero(np.diff(chunk_of)) + 1)]

@@ -228,9 +228,8 @@ def _admit(item: Any, name: str, sample_rate: float | None) -> AnyRecording:
                 )
             item = Recording(item, sample_rate, name=name)
         check_finite(item.samples)
-    except (
-        ValueError
-    ):  # Entering this for each of many short pulses would cost more than the check.
+    except ValueError:
+        # Entering this for each of many short pulses would cost more than the check.
         with naming((isinstance(item, Recording) and item.name) or name):
             raise
     if item.name and (item.sample_rate or not sample_rate):

@@ -32,8 +32,10 @@ def read_sound(path: Path, form: FileFormat) -> list[Trace]:
 
     def read(channel: int) -> Recording:
         samples, filled = np.empty(info.frames), 0
-        for block in soundfile.blocks(path, _BLOCK_FRAMES, always_2d=True):
-            samples[filled : filled + len(block)] = block[:, channel]
+        # NumPy scales the commonest type faster than libsndfile does.
+        dtype, step = ("int16", 2.0**-15) if info.subtype == "PCM_16" else ("float64", 1.0)
+        for block in soundfile.blocks(path, _BLOCK_FRAMES, dtype=dtype, always_2d=True):
+            np.multiply(block[:, channel], step, out=samples[filled : filled + len(block)])
             filled += len(block)
         return Recording(samples[:filled], info.samplerate)
 
