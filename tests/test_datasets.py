@@ -39,6 +39,7 @@ def contents(data):
         "Relay file\n\n" + CLEAN,
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_the_same_manifest_however_it_is_saved(text, encoding):
     assert contents(read(text, encoding)) == (
         [20, 21, 22],
@@ -49,8 +50,8 @@ def test_the_same_manifest_however_it_is_saved(text, encoding):
 
 def test_xlsx_with_a_title_and_numeric_targets():
     rows = [
-        ["Depths"],
-        [],
+        ["Depths", None, None],
+        [None, None, None],
         ["File", "Depth", "Lot"],
         ["runs/a.npy", 1.5, 7],
         ["runs/b.npy", "2,5", 8],

@@ -90,4 +90,5 @@ def _table(names: list[str], rows: list[list[str]], first_line: int) -> pd.DataF
             records[line] = (cells + [""] * len(names))[: len(names)]
     if not records:
         raise ValueError("it lists no files")
-    return pd.DataFrame(list(records.values()), list(records), names, dtype=object)
+    table = pd.DataFrame(list(records.values()), list(records), names, dtype=object)
+    return table.drop(columns="", errors="ignore")
