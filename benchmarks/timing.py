@@ -5,12 +5,13 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 _BUDGET = 0.6  # Seconds spent repeating a call, of which the fastest counts.
+_LONG = 20  # Seconds. A call this slow runs once.
 
 
 class Race(NamedTuple):
     """Two calls that do one job. A slow peer may do only ``1 / scale`` of it.
 
-    With ``once``, both are already warm and too slow to run twice.
+    With ``once``, both are too slow to warm up first.
     """
 
     ours: Callable[[], Any]
@@ -43,7 +44,8 @@ def case(name: str, peer: str, unit: str, *sizes: int, thin: bool = False) -> Ca
 
 def seconds(call: Callable[[], Any]) -> float:
     times: list[float] = []
-    while sum(times) < _BUDGET and len(times) < 50:
+    # One run alone may be the first to touch its memory, which can cost more than the work.
+    while (sum(times) < _BUDGET and len(times) < 50) or (len(times) < 2 and sum(times) < _LONG):
         start = perf_counter()
         call()
         times.append(perf_counter() - start)
