@@ -68,7 +68,9 @@ def _(size: int) -> Race:
 @case("`dsp.ceemdan`", "emd ‡", "samples", 2000, 20_000, 200_000)
 def _(size: int) -> Race:
     x = runs(size)[0].samples
-    options = {"nensembles": 8, "max_imfs": 8, "energy_thresh": None, "imf_opts": FIXED}
+    # Here emd takes one mode more than max_imfs.
+    options = {"nensembles": 8, "max_imfs": 7, "energy_thresh": None, "imf_opts": FIXED}
+    options["noise_seed"] = 0
     return Race(lambda: dsp.ceemdan(x), lambda: emd.sift.complete_ensemble_sift(x, **options), 25)
 
 
