@@ -32,4 +32,4 @@ def table(pattern: str = "") -> pd.DataFrame:
             [case.name, case.peer + " †" * case.thin, sizes, *blanks[:1], *cells, *blanks[1:]]
         )
         print(*rows[-1], sep=" | ", flush=True)
-    return pd.DataFrame(rows, columns=["Ours", "Peer", "Sizes", "Small", "Usual", "Ten times"])
+    return pd.DataFrame(rows, columns=["Ours", "Peer", "Sizes", "Small", "Usual", "Large"])

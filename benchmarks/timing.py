@@ -21,7 +21,7 @@ class Race(NamedTuple):
 
 
 class Case(NamedTuple):
-    """A job, at small, usual and ten-times sizes. ``thin`` if ours is a call into the peer."""
+    """A job, at small, usual and large sizes. ``thin`` if ours is a call into the peer."""
 
     name: str
     peer: str
