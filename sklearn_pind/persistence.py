@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator
 
 from ._atomic import atomic_path
 from ._checks import naming
+from ._portable import pack, unpack
 from .plugins import entries, load
 
 FORMAT_VERSION = 1
@@ -27,7 +28,6 @@ _LIBRARIES = ("sklearn-pind", "scikit-learn", "numpy", "scipy", "numba", "skops"
 _TRUSTED = (
     "numpy.dtype",
     "sklearn.metrics.pairwise.rbf_kernel",
-    "sklearn.tree._tree.Tree",
     "sklearn.utils._bunch.Bunch",
     "sklearn_pind.models.panel.Discriminant",
     "sklearn_pind.models.panel.Panel",
@@ -62,6 +62,7 @@ def save_model(
         rates.update(filter(None, vars(part).get("sample_rates_", [])))
         if "memory" in vars(part):
             part.memory = None
+        pack(part)
     info = {
         "format_version": FORMAT_VERSION,
         "classes": np.asarray(getattr(model, "classes_", [])).tolist(),
@@ -128,7 +129,10 @@ def load_model(path: str | os.PathLike[str], *, trusted: Sequence[str] = ()) -> 
                 f"it holds {', '.join(foreign)}. If you trust that code, name it in trusted= "
                 "(--trust for the command)"
             )
-        return skops.io.load(path, trusted=needed)
+        model = skops.io.load(path, trusted=needed)
+        for part in _parts(model):
+            unpack(part)
+        return model
 
 
 def library_versions() -> dict[str, str]:
@@ -162,11 +166,17 @@ def _is_own_stage(full_name: str) -> bool:
     return is_built_in and load("stages", name).__module__ == module
 
 
-def _parts(value: Any) -> Iterator[BaseEstimator]:
-    """Yield every estimator inside a model, fitted copies included."""
-    if isinstance(value, BaseEstimator):
-        yield value
-        value = vars(value)
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _parts(item)
+def _parts(model: Any) -> list[BaseEstimator]:
+    """Return every estimator inside a model once, fitted copies included."""
+    found: dict[int, BaseEstimator] = {}
+    waiting = [model]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, BaseEstimator) and id(value) not in found:
+            found[id(value)] = value
+            waiting += vars(value).values()
+        elif isinstance(value, dict | list | tuple):
+            waiting += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, np.ndarray) and value.dtype == object:
+            waiting += value.flat
+    return list(found.values())

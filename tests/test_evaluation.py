@@ -75,7 +75,7 @@ def test_unusable_groups_are_refused(groups):
 def test_the_class_report_matches_scikit_learn():
     truth, guess = np.random.default_rng(0).integers(3, size=(2, 50))
     report = class_report(truth, guess)
-    expected = precision_recall_fscore_support(truth, guess)
+    expected = precision_recall_fscore_support(truth, guess, average=None)
     assert_allclose(report[["precision", "recall", "f1", "support"]].T, expected)
     assert report["specificity"][1] == np.mean(guess[truth != 1] != 1)
 

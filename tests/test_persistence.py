@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import skops.io
 from numpy.testing import assert_allclose
+from sklearn import ensemble
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeRegressor, ExtraTreeClassifier
 from stored_models import FOLDER, METHODS, answers, example
 
 import sklearn_pind as pind
@@ -40,6 +42,32 @@ def test_files_of_every_format_version_still_answer(version, name):
         pind.model_info(path)["scores"]["answers"],
         atol=0.02,
     )
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DecisionTreeRegressor(),
+        ExtraTreeClassifier(),
+        ensemble.RandomForestClassifier(3),
+        ensemble.ExtraTreesRegressor(3),
+        ensemble.AdaBoostClassifier(n_estimators=3),
+        ensemble.IsolationForest(n_estimators=3),
+    ],
+    ids=repr,
+)
+def test_trees_are_stored_as_plain_arrays(model):
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    pind.save_model(model.fit(X[:100], (X[:100].sum(axis=1) > 0).astype(int)), "model.skops")
+    assert b"TreeNode" not in zipfile.ZipFile("model.skops").read("schema.json")
+    assert_allclose(pind.load_model("model.skops").predict(X), model.predict(X))
+
+
+def test_a_parameter_that_scikit_learn_added_later_gets_its_default():
+    forest = ensemble.RandomForestClassifier(3)
+    del forest.ccp_alpha
+    pind.save_model(forest, "model.skops")
+    assert pind.load_model("model.skops").get_params()["ccp_alpha"] == 0
 
 
 def test_a_detector_and_a_function_by_trust():
