@@ -13,7 +13,7 @@ import sklearn_pind
 
 ROOT = Path(sklearn_pind.__file__).parent
 LAYERS = [
-    "_typing _checks _atomic _parallel",
+    "_typing _checks _atomic _parallel _portable",
     "dsp",
     "recording plugins _fitting",
     "base io datasets",
