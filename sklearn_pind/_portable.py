@@ -25,15 +25,15 @@ def unpack(estimator: BaseEstimator) -> None:
     """Undo :func:`pack`, and add at its default whatever the installed release has added."""
     if not type(estimator).__module__.startswith("sklearn."):
         return
-    held = vars(estimator)
-    for name, parameter in inspect.signature(type(estimator)).parameters.items():
-        if parameter.default is not parameter.empty:
-            held.setdefault(name, parameter.default)
-    if _grows_trees(estimator) and "n_features_in_" in held:
+    parameters = inspect.signature(type(estimator)).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    if _grows_trees(estimator) and "n_features_in_" in vars(estimator):
         pattern = _pattern(estimator.__class__, estimator.n_features_in_)
-        held |= {name: None for name, value in vars(pattern).items() if value is None} | held
-        if "tree_" in held:
+        defaults |= {name: None for name, value in vars(pattern).items() if value is None}
+        if "tree_" in vars(estimator):
             estimator.tree_ = _rebuilt(estimator.tree_, pattern.tree_)
+    for name, default in defaults.items():
+        vars(estimator).setdefault(name, default)
 
 
 def _grows_trees(estimator: BaseEstimator) -> bool:

@@ -63,6 +63,15 @@ def test_trees_are_stored_as_plain_arrays(model):
     assert_allclose(pind.load_model("model.skops").predict(X), model.predict(X))
 
 
+def test_trees_held_in_an_array_are_stored_as_plain_arrays_too():
+    X = np.random.default_rng(0).normal(size=(50, 3))
+    model = ensemble.GradientBoostingRegressor(n_estimators=3).fit(X, X.sum(axis=1))
+    pind.save_model(model, "model.skops")
+    needed = skops.io.get_untrusted_types(file="model.skops")
+    assert "sklearn.tree._tree.Tree" not in needed
+    assert_allclose(pind.load_model("model.skops", trusted=needed).predict(X), model.predict(X))
+
+
 def test_a_parameter_that_scikit_learn_added_later_gets_its_default():
     forest = ensemble.RandomForestClassifier(3)
     del forest.ccp_alpha
