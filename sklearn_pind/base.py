@@ -179,7 +179,8 @@ def measure_in_chunks(
     """
     sizes = np.array([_size(recording) for recording in recordings])
     order = np.argsort(sizes, kind="stable")
-    chunks = [[recordings[index] for index in some] for some in _chunks(order, sizes[order])]
+    groups = np.split(order, _chunk_starts(sizes[order]))
+    chunks = [[recordings[index] for index in group.tolist()] for group in groups]
     parts = parallel_map(partial(_measure_chunk, measure), chunks, n_jobs, "Measuring")
     results = [result for some, _ in parts for result in some]
     rates = [rate for _, some in parts for rate in some]
@@ -217,7 +218,7 @@ def _size(recording: AnyRecording) -> int:
     return recording.samples.size if isinstance(recording, Recording) else _SAMPLES_PER_CHUNK
 
 
-def _chunks(order: Indices, sizes: Indices) -> list[list[int]]:
-    """Group short recordings to share the cost of a call."""
+def _chunk_starts(sizes: Indices) -> Indices:
+    """Return where each chunk but the first starts. Short recordings share the cost of a call."""
     chunk_of = (np.cumsum(sizes) - sizes) // _SAMPLES_PER_CHUNK
-    return [some.tolist() for some in np.split(order, np.flatnonzero(np.diff(chunk_of)) + 1)]
+    return np.flatnonzero(np.diff(chunk_of)) + 1
